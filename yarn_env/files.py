@@ -55,6 +55,12 @@ class TextFile:
                     raise InputError(f"{self}: a line is over the limit of {limit:,} characters")
                 yield line
 
+    def blocks(self) -> Iterator[bytes]:
+        """Yield many whole lines at a time, undecoded, to be searched quickly."""
+        with self._open() as (stream, _):
+            while block := stream.read(_CHUNK):
+                yield block + stream.readline(limits.MAX_LINE_CHARACTERS)
+
     def json_objects(self) -> Iterator[tuple[str, dict[str, Any]]]:
         """Yield each object with its place. They follow one another, or stand in one array."""
         for line, value in self._json_values():

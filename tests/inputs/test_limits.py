@@ -6,6 +6,7 @@ import os
 import random
 import re
 from contextlib import suppress
+from unittest.mock import Mock
 
 import pytest
 
@@ -15,6 +16,7 @@ from yarn_env import InputError, limits
 from yarn_env.files import TextFile
 from yarn_env.inspection import inspect
 from yarn_env.scenario.model import Scenario, make_scenario
+from yarn_env.workload.builder import WorkloadBuilder
 from yarn_env.workload.formats import read_trace
 
 ROUNDS = int(os.environ.get("YARN_ENV_FUZZ_ROUNDS", "100"))
@@ -41,6 +43,11 @@ ODD_VALUES = [
     *(0, 1, -1, 2, 0.001, 5, 1e-300, 1e300, 10**6, 2**31 - 1, 2**70, float("inf"), True, b"x"),
     *("", "x", "1", "\0", "\ud800", "~nobody", [], [1], [{}], {}, {1: 2}, {"a": None}, object()),
 ]
+SLS_JOB = {"job.tasks": [{"duration.ms": 1, "count": 5}, {"duration.ms": 1}]}
+
+
+class StopAtFirstJob(Exception):
+    pass
 
 
 def test_a_gzip_bomb_is_refused_before_it_is_parsed(tmp_path):
@@ -67,6 +74,36 @@ def test_a_gzip_bomb_is_refused_before_it_is_parsed(tmp_path):
 )
 def test_a_file_cannot_ask_for_more_than_the_limits(text, message, tmp_path):
     with pytest.raises(InputError, match=message):
+        read_trace(write(tmp_path, text))
+
+
+@pytest.mark.parametrize("what", ["jobs", "tasks"])
+@pytest.mark.parametrize(
+    ("text", "jobs", "tasks"),
+    [
+        (samples.CSV.replace(",1,1024", ",90,1024") + "Total,,1242.75,93\n", 2, 93),
+        (samples.EAGLE, 2, 3),
+        (objects(*[{"job.count": "3", "job.tasks": []}, SLS_JOB] * 2), 8, 12),
+        (samples.RUMEN, 1, 5),
+        (samples.RM_LOG, 1, 5),
+        (samples.ALIBABA_2017, 3, 10),
+        (samples.CLOUDSIMPY.replace(",2,0", ",20,0"), 2, 21),
+        (samples.ALIBABA_2018, 2, 6),
+    ],
+    ids=range(8),
+)
+def test_one_job_or_task_too_many_is_refused_before_any_is_built(
+    text, jobs, tasks, what, tmp_path, monkeypatch
+):
+    listed = {"jobs": jobs, "tasks": tasks}[what]
+    monkeypatch.setattr("yarn_env.files._CHUNK", 7)
+    monkeypatch.setattr(WorkloadBuilder, "add_job", Mock(side_effect=StopAtFirstJob))
+
+    monkeypatch.setattr(limits, f"MAX_{what.upper()}", listed)
+    with pytest.raises(StopAtFirstJob):
+        read_trace(write(tmp_path, text))
+    monkeypatch.setattr(limits, f"MAX_{what.upper()}", listed - 1)
+    with pytest.raises(InputError, match=f"limit of {listed - 1} {what}"):
         read_trace(write(tmp_path, text))
 
 

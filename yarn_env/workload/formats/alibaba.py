@@ -13,6 +13,7 @@ from yarn_env.errors import InputError
 from yarn_env.files import TextFile, printable
 from yarn_env.workload.builder import WorkloadBuilder
 from yarn_env.workload.formats.sheet import Layout, Sheet, find_layout
+from yarn_env.workload.formats.totals import check_totals, count_rows
 from yarn_env.workload.table import Ask, Tenant
 from yarn_env.workload.trace import Trace
 
@@ -66,8 +67,7 @@ def recognise_2018(file: TextFile) -> Layout | None:
 def read_2017(file: TextFile) -> Trace:
     reader = _Reader(file, "alibaba-2017", recognise_2017)
     reader.builder.assume("The trace has no dependencies: all stages of a job start with the job.")
-    for _ in reader.stages(whole_machine=1):
-        pass
+    reader.read_stages(whole_machine=1)
     return reader.trace()
 
 
@@ -80,7 +80,7 @@ def read_2018(file: TextFile) -> Trace:
     )
     numbered: dict[tuple[int, str], str] = {}
     waiting = []
-    for job, name in reader.stages(whole_machine=100):
+    for job, name in reader.read_stages(whole_machine=100):
         if match := _GRAPH_NAME.fullmatch(name):
             numbered[job, match[1]] = name
             after = match[2].split("_")[1:]
@@ -118,6 +118,8 @@ class _Reader:
         self.columns = [_COLUMN_OF.get(name, name) for name in layout.columns]
         numeric = [name for name in layout.columns if _COLUMN_OF.get(name, name) in _NUMERIC]
         self.sheet = Sheet(file, layout, numeric)
+        rows = self.sheet.glance(self.columns.index("job"), self.columns.index("count"))
+        check_totals(file, count_rows(rows))
         self.builder = WorkloadBuilder(file)
         self.is_digest = "duration" in self.columns
         self.jobs: dict[str, int] = {}
@@ -135,7 +137,7 @@ class _Reader:
             f"rounded up to {_MEMORY_STEP_MB} MB."
         )
 
-    def stages(self, whole_machine: int) -> list[tuple[int, str]]:
+    def read_stages(self, whole_machine: int) -> list[tuple[int, str]]:
         """Add every stage that can be replayed, and return their jobs and names."""
         sheet, builder, tenant = self.sheet, self.builder, Tenant()
         wanted = ("job", "stage", "status", "start", "duration" if self.is_digest else "end")

@@ -1,5 +1,7 @@
 """Hawk and Eagle traces. A line is a job: submit time, task count, mean duration, durations."""
 
+import re
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,8 +9,11 @@ from yarn_env import limits
 from yarn_env.errors import InputError
 from yarn_env.files import TextFile
 from yarn_env.workload.builder import WorkloadBuilder
+from yarn_env.workload.formats.totals import check_totals
 from yarn_env.workload.table import Ask, Tenant
 from yarn_env.workload.trace import Trace
+
+_TASK_COUNT = re.compile(rb"\n[ \t]*\d\S*[ \t]+(\d{1,8})\s")
 
 
 def recognise(file: TextFile) -> bool:
@@ -26,6 +31,7 @@ def recognise(file: TextFile) -> bool:
 
 
 def read(file: TextFile) -> Trace:
+    check_totals(file, map(_glance, file.blocks()))
     builder = WorkloadBuilder(file)
     builder.assume("The trace has no sizes or stages: each task takes 1,024 MB and 1 vcore.")
     ask, tenant = Ask(), Tenant()
@@ -46,6 +52,11 @@ def read(file: TextFile) -> Trace:
             durations_ms = np.maximum(np.rint(1000 * timed), 1).astype(np.int64)
             builder.add_durations(builder.stage(job, "", ask), durations_ms)
     return Trace("eagle", builder.build())
+
+
+def _glance(block: bytes) -> tuple[int, int]:
+    counts = _TASK_COUNT.findall(b"\n" + block)
+    return len(counts), sum(map(int, counts))
 
 
 def _parse(fields: list[str]) -> tuple[float, NDArray[np.float64]]:

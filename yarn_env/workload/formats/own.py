@@ -11,6 +11,7 @@ from yarn_env.errors import InputError
 from yarn_env.files import TextFile, printable
 from yarn_env.workload.builder import WorkloadBuilder
 from yarn_env.workload.formats.sheet import Layout, Sheet, find_layout, from_cell
+from yarn_env.workload.formats.totals import check_totals, count_rows
 from yarn_env.workload.table import Ask, ExecutionType, Tenant, Update
 from yarn_env.workload.trace import Trace
 
@@ -25,7 +26,12 @@ COLUMNS = (*REQUIRED, "count", "stage", "after", "hosts", *ASK_COLUMNS, *JOB_COL
 DEFAULT_PARTITION = "<DEFAULT_PARTITION>"
 
 _NUMERIC = [name for name in COLUMNS if name.endswith(("_s", "_mb", "vcores", "count"))]
-_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
+_TOTALS = {
+    f"{grand}{word}{colon}"
+    for grand in ("", "grand ")
+    for word in ("total", "totals", "sum")
+    for colon in ("", ":")
+}
 _LIST_ITEM = re.compile(r"[^\s,;|]+")
 
 
@@ -40,7 +46,10 @@ def read(file: TextFile) -> Trace:
     layout = recognise(file, 3) or recognise(file) or recognise(file, 1)
     if layout is None:
         raise InputError(f"{file}: no header names the columns {', '.join(REQUIRED)}")
-    reader = _Reader(Sheet(file, layout, _NUMERIC))
+    sheet = Sheet(file, layout, _NUMERIC)
+    rows = sheet.glance(sheet.index("job"), sheet.index("count"))
+    check_totals(file, count_rows(row for row in rows if row[0].lower() not in _TOTALS))
+    reader = _Reader(sheet)
     reader.check_header()
     reader.read_rows()
     reader.link_stages()
@@ -93,7 +102,7 @@ class _Reader:
         for row in sheet:
             duration, count, hosts = task_cells(row)
             duration_s = sheet.number(duration, "duration_s", 0, limits.MAX_DURATION_S)
-            if rows > 1 and abs(duration_s - total_s) < 0.01 and _TOTAL.fullmatch(names(row)[0]):
+            if rows > 1 and abs(duration_s - total_s) < 0.01 and names(row)[0].lower() in _TOTALS:
                 builder.skipped["rows of totals"] += 1
                 continue
             total_s += duration_s

@@ -13,6 +13,7 @@ from yarn_env.files import TextFile, printable
 from yarn_env.scenario.cluster import DEFAULT_RACK, Cluster, Node
 from yarn_env.workload.builder import WorkloadBuilder
 from yarn_env.workload.formats.rm_lines import TIME, Application, Log, Size, time_ms
+from yarn_env.workload.formats.totals import check_totals, count_phrases
 from yarn_env.workload.table import Ask, ExecutionType, Tenant
 from yarn_env.workload.trace import Trace
 
@@ -56,6 +57,7 @@ def _first_time_ms(file: TextFile) -> int:
 
 
 def _read(files: Sequence[TextFile], builder: WorkloadBuilder) -> Trace:
+    check_totals(builder.place, count_phrases(files, b"Accepted application ", b"ACQUIRED to RUN"))
     log = Log()
     for file in files:
         log.read(file)

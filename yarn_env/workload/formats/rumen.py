@@ -6,6 +6,7 @@ from yarn_env import limits
 from yarn_env.errors import InputError
 from yarn_env.files import Record, TextFile, printable
 from yarn_env.workload.builder import WorkloadBuilder
+from yarn_env.workload.formats.totals import check_totals, count_phrases
 from yarn_env.workload.table import Ask, Tenant
 from yarn_env.workload.trace import Trace
 
@@ -19,6 +20,7 @@ def recognise(file: TextFile) -> bool:
 
 
 def read(file: TextFile) -> Trace:
+    check_totals(file, count_phrases([file], b'"mapTasks"', b'"attempts"'))
     builder = WorkloadBuilder(file)
     builder.assume("A task lasts as long as its successful attempt; other attempts are left out.")
     for place, fields in file.json_objects():

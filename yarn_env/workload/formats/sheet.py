@@ -1,8 +1,10 @@
 """Reads a table as people and spreadsheets save it: any separator, either decimal mark."""
 
+import _csv
 import csv
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
@@ -88,6 +90,13 @@ class Sheet:
             self.line = line
             yield cells
 
+    def glance(self, name: int, other: int) -> Iterator[tuple[str, str]]:
+        """Yield two raw cells of each row that fills the first. Faults are left for later."""
+        with suppress(csv.Error):
+            for row in self._raw_rows():
+                if name < len(row) and row[name]:
+                    yield row[name], row[other] if other < len(row) else ""
+
     def index(self, column: str) -> int:
         columns = self.layout.columns
         return columns.index(column) if column in columns else len(columns)
@@ -116,10 +125,14 @@ class Sheet:
     def fault(self, cause: str) -> InputError:
         return InputError(f"{self.file}, line {self.line}: {cause}")
 
+    def _raw_rows(self) -> "_csv.Reader":
+        lines = islice(self.file.lines(), self.layout.lines_above, None)
+        return _reader(lines, self.layout.separator)
+
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
         separator, above, columns, _ = self.layout
         width = len(columns)
-        reader = _reader(islice(self.file.lines(), above, None), separator)
+        reader = self._raw_rows()
         try:
             for row in reader:
                 cells = [cell.strip() for cell in row]
@@ -183,6 +196,6 @@ def _decimal_mark(text: str) -> str | None:
     return match[1] if match else None
 
 
-def _reader(lines: Iterator[str] | list[str], separator: str) -> "csv._reader":  # type: ignore[name-defined]
+def _reader(lines: Iterable[str], separator: str) -> "_csv.Reader":
     # Strict, so that an open quote is an error and does not swallow the rows after it.
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)

@@ -9,10 +9,14 @@ from yarn_env.errors import InputError
 from yarn_env.files import Record, TextFile, printable
 from yarn_env.scenario.cluster import Cluster, Node
 from yarn_env.workload.builder import WorkloadBuilder
+from yarn_env.workload.formats.totals import check_totals
 from yarn_env.workload.table import Ask, ExecutionType, Tenant
 from yarn_env.workload.trace import Trace
 
 _MARK = re.compile(r'"(job\.tasks|job\.start\.ms|am\.type|num\.nodes)"\s*:')
+_JOB_COUNT = re.compile(rb'"job\.count"\s*:\s*"?([1-9]\d{0,6})\b')
+_TASK_COUNT = re.compile(rb'"count"\s*:\s*"?([1-9]\d{0,7})\b')
+_TIME_KEYS = (b'"container.duration.ms"', b'"duration.ms"', b'"container.end.ms"')
 _TYPES: dict[str, ExecutionType] = {"guaranteed": "guaranteed", "opportunistic": "opportunistic"}
 _TASK_KEYS = {"count", "duration.ms"} | {
     f"container.{name}"
@@ -37,6 +41,7 @@ def recognise(file: TextFile) -> bool:
 
 
 def read(file: TextFile) -> Trace:
+    check_totals(file, map(_glance, file.blocks()))
     builder = WorkloadBuilder(file)
     cluster = None
     for place, fields in file.json_objects():
@@ -52,6 +57,14 @@ def read(file: TextFile) -> Trace:
         ]
         workload = replace(workload, asks=tuple(asks))
     return Trace("sls", workload, cluster)
+
+
+def _glance(block: bytes) -> tuple[int, int]:
+    """Count the jobs, and no more tasks than there are: those of a job's copies are left out."""
+    more_jobs, more_tasks = (
+        sum(int(count) - 1 for count in key.findall(block)) for key in (_JOB_COUNT, _TASK_COUNT)
+    )
+    return block.count(b'"job.tasks"') + more_jobs, max(map(block.count, _TIME_KEYS)) + more_tasks
 
 
 def _cluster(record: Record) -> Cluster:
