@@ -1,4 +1,5 @@
 import gzip
+import tarfile
 
 import pytest
 
@@ -89,6 +90,35 @@ def test_rumen_gives_successful_attempts_and_counts_the_rest(tmp_path):
     }
 
 
+def test_rumen_prefers_the_names_that_hadoop_3_gives_to_sizes(tmp_path):
+    sizes = (
+        '"mapreduce.map.resource.memory-mb": "2Gi", "mapreduce.map.resource.vcores": "3", '
+        '"yarn.app.mapreduce.am.resource.mb": "1536", '
+        '"yarn.app.mapreduce.am.resource.memory-mb": "512",'
+    )
+    text = samples.RUMEN.replace('"jobProperties": {', '"jobProperties": {' + sizes)
+
+    workload = read_trace(write(tmp_path, text)).workload
+
+    assert workload.asks[0] == Ask(2048, 3, priority=20)
+    assert workload.tenants[0].am_memory_mb == 512
+
+
+def test_a_field_of_an_sls_job_that_is_not_read_is_named(tmp_path):
+    job = {
+        "job.start_ms": 5,
+        "job.user": "u",
+        "job.tasks": [{"duration.ms": 1, "container.gpu": 1}],
+    }
+
+    assumed = read_trace(write(tmp_path, objects(job))).workload.assumed
+
+    assert [sentence for sentence in assumed if "field" in sentence] == [
+        "The jobs' field job.start_ms is not modelled.",
+        "The tasks' field container.gpu is not modelled.",
+    ]
+
+
 def test_alibaba_2017_keeps_terminated_stages_that_began_inside_the_trace(tmp_path):
     workload = read_trace(write(tmp_path, samples.ALIBABA_2017)).workload
 
@@ -124,6 +154,23 @@ def test_alibaba_2018_takes_its_graph_from_the_stage_names(header, tmp_path):
         "R3_2_9": ["M2"],
         "J4_2_3": ["M2", "R3_2_9"],
     }
+
+
+def test_a_stage_whose_memory_alibaba_marks_invalid_is_skipped(tmp_path):
+    rows = "".join(f"M1,1,j{mb},1,Terminated,1,2,100,{mb}\n" for mb in ("0.3", "-1", "101.0"))
+
+    workload = read_trace(write(tmp_path, rows)).workload
+
+    assert workload.job_names == ["j0.3"]
+    assert workload.skipped["stages whose memory is marked invalid"] == 2
+
+
+def test_a_tar_archive_as_alibaba_publishes_it_is_named_as_one(tmp_path):
+    with tarfile.open(tmp_path / "batch_task.tar.gz", "w:gz") as archive:
+        archive.add(write(tmp_path, samples.ALIBABA_2018), "batch_task.csv")
+
+    with pytest.raises(InputError, match="a tar archive; extract it"):
+        inspect(tmp_path / "batch_task.tar.gz")
 
 
 def test_a_dependency_that_the_name_limit_cut_in_half_is_dropped(tmp_path):
@@ -165,6 +212,28 @@ def test_rotated_logs_in_a_folder_read_as_one(tmp_path):
     assert rotated.workload.skipped["files that are not ResourceManager logs"] == 1
 
 
+def test_summaries_in_a_file_of_their_own_do_not_move_submissions(tmp_path):
+    *main, summary = samples.LOG_LINES
+    early = log_line(0, "RMAppManager$ApplicationSummary: appId=application_1_1,user=u")
+    other = "".join(main).replace("_0001", "_0002").replace("10:0", "10:1")
+    write(tmp_path, early + summary, "a-summaries.log")
+    write(tmp_path, "".join(main) + other, "rm.log")
+
+    assert read_trace(tmp_path).workload.jobs["submit_ms"].tolist() == [0, 600_000]
+
+
+def test_the_fifo_scheduler_accepts_an_application_without_naming_a_queue(tmp_path):
+    text = samples.RM_LOG.replace("in queue: q", "currently num of applications: 1")
+
+    assert read_trace(write(tmp_path, text)).workload.jobs["recorded_ms"].tolist() == [70_000]
+
+
+def test_a_log_line_that_has_lost_its_time_is_counted(tmp_path):
+    skipped = read_trace(write(tmp_path, "\x1b[32m" + samples.RM_LOG)).workload.skipped
+
+    assert skipped["lines of interest that do not begin with a time"] == 1
+
+
 def test_a_log_without_registrations_still_gives_nodes_and_execution_types(tmp_path):
     name = "container_e02_1700000000000_0001_01_000002"
     assigned = (
@@ -194,6 +263,16 @@ def test_topologies_give_sizes_racks_labels_and_resources(tmp_path):
     assert rumen.cluster.nodes == (Node("a.b", "/10.0", 0, 0),)
     assert rest.cluster.nodes == (Node("a", "/r1", 16_384, 8, "gpu"),)
     assert rest.skipped == {"nodes that are LOST": 1}
+
+
+def test_a_topology_that_was_edited_or_passed_through_a_dataframe_reads_the_same(tmp_path):
+    for text, old, new in [
+        (samples.SLS_NODES, '"yarn.io/gpu": 2', '"yarn.io/gpu": 2.0'),
+        (samples.REST_NODES, '"gpu"', '" gpu "'),
+    ]:
+        assert old in text
+        edited = write(tmp_path, text.replace(old, new), "edited")
+        assert inspect(edited) == inspect(write(tmp_path, text))
 
 
 def test_inspect_sums_up_a_trace_a_topology_and_a_configuration(tmp_path):

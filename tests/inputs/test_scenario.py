@@ -81,6 +81,7 @@ def test_a_scenario_survives_toml_and_json(preset, tmp_path):
         ({"split": "dev"}, "'train', 'validation' or 'test'"),
         ({"version": 2}, "version: should be 1"),
         ({"scenario": "smal"}, "did you mean 'small'"),
+        ({"scenario": "runs/SMALL"}, "did you mean 'small'"),
         ({"scenario": 3}, "a preset's name or a TOML file"),
         ({"trace": "a\0b"}, "trace: "),
         ({"settings": {"yarn.acl.enabled": True}}, "did you mean yarn.acl.enable"),

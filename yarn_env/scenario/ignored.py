@@ -50,7 +50,7 @@ _NOT_MODELLED = {
     ),
     r"yarn\.admin\.acl": "only the queues' ACLs decide who may submit",
     _NM + r"pmem-check-enabled": "tasks never use more memory than they were granted",
-    r"yarn\.app\.mapreduce\.am\.resource\.(mb|cpu-vcores)": (
+    r"yarn\.app\.mapreduce\.am\.resource\.(mb|memory(-mb)?|(cpu-)?vcores)": (
         "the workload gives the size of each application master"
     ),
 }

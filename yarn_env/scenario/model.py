@@ -194,7 +194,7 @@ def _base(source: object, files: tuple[Path, ...]) -> Scenario | None:
     if not os.path.isfile(path):
         raise InputError(
             f"scenario '{source}' is neither a file nor a preset ({', '.join(PRESETS)})"
-            + _suggest(str(source), PRESETS)
+            + _suggest(path.name, PRESETS)
         )
     if path in files or len(files) >= limits.MAX_SCENARIO_DEPTH:
         raise InputError(
@@ -247,5 +247,5 @@ def _explain(error: ValidationError) -> str:
 
 
 def _suggest(word: str, known: Iterable[str]) -> str:
-    close = difflib.get_close_matches(word, sorted(known), n=1)
+    close = difflib.get_close_matches(word.lower(), sorted(known), n=1)
     return f"; did you mean '{close[0]}'?" if close else ""

@@ -18,6 +18,7 @@ FORMATS = {
     "sls-nodes": re.compile(r'"nodes"\s*:\s*\['),
     "rumen-topology": re.compile(r'"children"\s*:'),
 }
+_COUNT = re.compile(r"\s*\d+(\.0*)?\s*")
 _SLS_LABEL = re.compile(r"([^()]*?)\s*(?:\(\s*exclusive\s*=\s*(true|false)\s*\))?", re.IGNORECASE)
 
 
@@ -78,7 +79,7 @@ class _Reader:
                 labels.append((match[1], (match[2] or "true").lower() == "true"))
             # Any other count may be a custom resource.
             others = sorted(entry.fields.keys() - {"node", "labels", "memory-mb", "vcores"})
-            custom = [name for name in others if str(entry.fields[name]).isdecimal()]
+            custom = [name for name in others if _COUNT.fullmatch(str(entry.fields[name]))]
             node = Node(
                 entry.text("node") or "null",
                 _rack(rack.text("rack")),
@@ -131,7 +132,9 @@ class _Reader:
                 resources=self._rest_resources(entry),
                 attributes=tuple(map(_attribute, attributes)),
             )
-            if labels := [(str(label), True) for label in entry.items("nodeLabels") if label]:
+            if labels := [
+                (str(label).strip(), True) for label in entry.items("nodeLabels") if label
+            ]:
                 self.assumed["Labels are exclusive, which is Hadoop's default."] = None
             self._add(entry, node, labels)
 

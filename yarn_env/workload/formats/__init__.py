@@ -36,6 +36,8 @@ def read_trace(path: str | os.PathLike[str], format: str | None = None) -> Trace
 
 
 def trace_format(file: TextFile) -> str | None:
+    if "ustar" in file.head[:265] and "\0" in file.head[:100]:
+        raise InputError(f"{file}: this is a tar archive; extract it, and give the file inside")
     return next((name for name, format in FORMATS.items() if format.recognise(file)), None)
 
 

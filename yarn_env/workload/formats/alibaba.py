@@ -39,6 +39,7 @@ _MACHINE_MB = {"alibaba-2017": 64 * 2048, "alibaba-2018": 96 * 2048}
 _MEMORY_STEP_MB = 128
 _NAME_LENGTH = 50  # longer stage names were cut off
 _NUMBER = re.compile(r"\d[\d.,e_]*")
+_INVALID = re.compile(r"(-1|101)([.,]0*)?")  # the publisher's marks for an unknown share
 _GRAPH_NAME = re.compile(r"[A-Za-z]+(\d+)((?:_\w*)?)")
 
 
@@ -153,6 +154,8 @@ class _Reader:
                 raise sheet.fault(f"the status is {status!r:.40}, not Terminated or the like")
             reason, start_ms, duration_ms = self._times(status, numbers)
             count = sheet.integer(numbers[2] or "0", "the instance count", 0, limits.MAX_TASKS)
+            if not reason and _INVALID.fullmatch(numbers[4]):
+                reason = "whose memory is marked invalid"
             if reason or not count:
                 builder.skipped[f"stages {reason or 'without instances'}"] += 1
                 self.incomplete.add(name)

@@ -46,6 +46,7 @@ class Log:
         self.applications: dict[str, Application] = {}
         self.runs: list[dict[str, Size]] = [{}]  # the nodes, for each start of the daemon
         self.racks: dict[str, str] = {}
+        self.untimed_lines = 0
         self._now_ms = 0
         # A cheap test for a phrase spares most lines every pattern.
         self._rules = [
@@ -79,7 +80,7 @@ class Log:
                 ("] as opportunistic", rf"Allocated \[{_CONTAINER}\]", self._opportunistic),
                 (
                     "Accepted application ",
-                    r"application_(\d+_\d+) from user: ([^\s,]+),? in queue: ([^\s,]+)",
+                    r"application_(\d+_\d+) from user: ([^\s,]+)(?:,? in queue: ([^\s,]+))?",
                     self._accepted,
                 ),
                 (
@@ -100,6 +101,8 @@ class Log:
                     if (now_ms := time_ms(line)) is not None:
                         self._now_ms = now_ms
                         action(*match.groups())
+                    else:
+                        self.untimed_lines += 1
                     break
             else:
                 if line.startswith("STARTUP_MSG: Starting ResourceManager"):
@@ -109,7 +112,10 @@ class Log:
         if application not in self.applications:
             limits.check_limit(len(self.applications) + 1, limits.MAX_JOBS, "jobs", self._file)
             self.applications[application] = Application(self._now_ms)
-        return self.applications[application]
+        found = self.applications[application]
+        # Summaries and audit lines may have files of their own, which overlap the main one in time.
+        found.first_seen_ms = min(found.first_seen_ms, self._now_ms)
+        return found
 
     def _container(self, container: str, attempt: str, application: str) -> Container:
         containers = self._application(application).containers
@@ -124,14 +130,13 @@ class Log:
             {key: printable(fields[key].strip()) for key in kept if key in fields}
         )
 
-    def _accepted(self, name: str, user: str, queue: str) -> None:
+    def _accepted(self, name: str, user: str, queue: str | None) -> None:
         application = self._application(name)
         # A restarted daemon accepts the applications that it recovers all over again.
         application.accepted |= not application.containers
-        application.summary = {
-            "user": printable(user),
-            "queue": printable(queue),
-        } | application.summary
+        application.summary.setdefault("user", printable(user))
+        if queue:  # The FIFO scheduler names none.
+            application.summary.setdefault("queue", printable(queue))
 
     def _moved(self, name: str, attempt: str, application: str, old: str, new: str) -> None:
         container = self._container(name, attempt, application)

@@ -61,6 +61,7 @@ def _read(files: Sequence[TextFile], builder: WorkloadBuilder) -> Trace:
     log = Log()
     for file in files:
         log.read(file)
+    builder.skipped["lines of interest that do not begin with a time"] = log.untimed_lines
     builder.assume(
         "A log records no stages, so they are inferred from start times: a new stage begins when "
         "a container starts after all earlier ones of its application have ended."

@@ -1,10 +1,12 @@
 """Rumen's MapReduce job histories: maps with their preferred hosts, then reduces."""
 
 import re
+from collections.abc import Sequence
 
 from yarn_env import limits
 from yarn_env.errors import InputError
 from yarn_env.files import Record, TextFile, printable
+from yarn_env.resources import Quantity
 from yarn_env.workload.builder import WorkloadBuilder
 from yarn_env.workload.formats.totals import check_totals, count_phrases
 from yarn_env.workload.table import Ask, Tenant
@@ -12,6 +14,11 @@ from yarn_env.workload.trace import Trace
 
 _MARK = re.compile(r'"(jobID|mapTasks|computonsPerMapInputByte)"\s*:')
 _PRIORITIES = {"map": 20, "reduce": 10}  # as MapReduce's application master asks
+# How the properties for a container's size end. Hadoop 3's names come first, and win.
+_MEMORY = ("resource.memory-mb", "resource.memory", "memory.mb")
+_VCORES = ("resource.vcores", "cpu.vcores")
+_MASTER_MEMORY = ("memory-mb", "memory", "mb")
+_MASTER_VCORES = ("vcores", "cpu-vcores")
 _LATEST_MS = 1000 * limits.MAX_TIMESTAMP_S
 
 
@@ -42,8 +49,8 @@ def _add_job(builder: WorkloadBuilder, record: Record) -> None:
         record.text("queue"),
         record.text("user"),
         "mapreduce",
-        _setting(properties, "yarn.app.mapreduce.am.resource.mb") or 1024,
-        _setting(properties, "yarn.app.mapreduce.am.resource.cpu-vcores") or 1,
+        _setting(properties, "yarn.app.mapreduce.am.resource.", _MASTER_MEMORY, "Mi") or 1024,
+        _setting(properties, "yarn.app.mapreduce.am.resource.", _MASTER_VCORES) or 1,
     )
     # A job that failed is replayed only in part, so its recorded time is no yardstick.
     finish_ms = record.integer("finishTime", -1, high=_LATEST_MS)
@@ -56,7 +63,7 @@ def _add_job(builder: WorkloadBuilder, record: Record) -> None:
         for task in record.records(f"{kind}Tasks"):
             if duration_ms := _duration_ms(builder, task):
                 if stage is None:
-                    vcores = _setting(properties, f"mapreduce.{kind}.cpu.vcores") or 1
+                    vcores = _setting(properties, f"mapreduce.{kind}.", _VCORES) or 1
                     ask = Ask(_memory_mb(builder, record, kind), vcores, priority=priority)
                     stage = builder.stage(job, kind, ask)
                 builder.add_tasks(stage, duration_ms, hosts=_hosts(task))
@@ -84,7 +91,7 @@ def _duration_ms(builder: WorkloadBuilder, task: Record) -> int:
 
 
 def _memory_mb(builder: WorkloadBuilder, record: Record, kind: str) -> int:
-    if memory_mb := _setting(record.record("jobProperties"), f"mapreduce.{kind}.memory.mb"):
+    if memory_mb := _setting(record.record("jobProperties"), f"mapreduce.{kind}.", _MEMORY, "Mi"):
         return memory_mb
     for key in (f"job{kind.title()}MB", "heapMegabytes"):
         if (memory_mb := record.integer(key, -1)) > 0:
@@ -94,10 +101,22 @@ def _memory_mb(builder: WorkloadBuilder, record: Record, kind: str) -> int:
     return 1024
 
 
-def _setting(properties: Record, key: str) -> int:
-    """Return a positive property, or 0. A job may leave one at -1, or as a variable."""
-    text = properties.text(key) or ""
-    return properties.integer(key, 0) if text.isdecimal() else 0
+def _setting(properties: Record, prefix: str, endings: Sequence[str], unit: str = "") -> int:
+    """Return the first positive property, or 0. A job may leave one at -1, or as a variable."""
+    for key in (prefix + ending for ending in endings):
+        text = properties.text(key) or ""
+        if not text[:1].isdecimal():
+            continue
+        try:
+            amount = Quantity.parse(text, unit).to(unit)
+        except InputError:
+            raise properties.fault(
+                key, "should be a whole number, with or without a unit"
+            ) from None
+        if amount:
+            limits.check_limit(amount, limits.MAX_INT, f"for {key}", properties.place)
+            return amount
+    return 0
 
 
 def _hosts(task: Record) -> list[str]:

@@ -18,6 +18,11 @@ _JOB_COUNT = re.compile(rb'"job\.count"\s*:\s*"?([1-9]\d{0,6})\b')
 _TASK_COUNT = re.compile(rb'"count"\s*:\s*"?([1-9]\d{0,7})\b')
 _TIME_KEYS = (b'"container.duration.ms"', b'"duration.ms"', b'"container.end.ms"')
 _TYPES: dict[str, ExecutionType] = {"guaranteed": "guaranteed", "opportunistic": "opportunistic"}
+_JOB_KEYS = {
+    *("job.id", "job.start.ms", "job.end.ms", "job.queue.name", "job.label.expression", "job.user"),
+    *("job.count", "job.tasks", "am.type", "am.memory-mb", "am.memory", "am.vcores"),
+    *("num.nodes", "num.racks"),
+}
 _TASK_KEYS = {"count", "duration.ms"} | {
     f"container.{name}"
     for name in (
@@ -76,6 +81,7 @@ def _cluster(record: Record) -> Cluster:
 def _add_job(builder: WorkloadBuilder, record: Record) -> None:
     if "job.tasks" not in record:
         raise InputError(f"{record.place}: an SLS job needs job.tasks")
+    _note_unread(builder, record, _JOB_KEYS, "jobs")
     framework = (record.text("am.type") or "mapreduce").lower()
     tenant = Tenant(
         record.text("job.queue.name"), record.text("job.user"), framework, *_size(record, "am")
@@ -104,9 +110,7 @@ def _add_job(builder: WorkloadBuilder, record: Record) -> None:
 
 
 def _tasks(builder: WorkloadBuilder, task: Record, label: str | None) -> _Tasks:
-    for key in sorted(task.fields.keys() - _TASK_KEYS)[:10]:
-        if len(builder.assumed) < 20:
-            builder.assume(f"The tasks' field {printable(key):.60} is not modelled.")
+    _note_unread(builder, task, _TASK_KEYS, "tasks")
     if not task.fields.keys() & {"container.memory-mb", "container.memory"}:
         builder.assume("A task of unstated size takes 1,024 MB and 1 vcore, as in SLS.")
     kind = (task.text("container.execution.type") or "").lower()
@@ -121,6 +125,12 @@ def _tasks(builder: WorkloadBuilder, task: Record, label: str | None) -> _Tasks:
         max(1, task.integer("count", 1, high=limits.MAX_TASKS)),
         (host,) if host else (),
     )
+
+
+def _note_unread(builder: WorkloadBuilder, record: Record, read: set[str], whose: str) -> None:
+    for key in sorted(record.fields.keys() - read):
+        if len(builder.assumed) < 20:
+            builder.assume(f"The {whose}' field {printable(key):.60} is not modelled.")
 
 
 def _size(record: Record, prefix: str) -> tuple[int, int]:
