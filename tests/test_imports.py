@@ -10,8 +10,9 @@ ORDER = [
     *(
         f"yarn_env.{part}"
         for part in (
-            *("errors", "limits", "ranges", "resources", "files", "scenario", "workload"),
-            *("resolution", "inspection", "admission", "protocol", "core", "features", "episode"),
+            *("errors", "limits", "ranges", "resources", "files", "json_records", "scenario"),
+            *("workload", "resolution", "inspection", "admission", "protocol", "core", "features"),
+            "episode",
             *("components", "instance", "outputs", "resample", "simulator", "metrics", "views"),
             *("rendering", "env", "vector"),
         )

@@ -1,10 +1,8 @@
-"""Streams the lines or JSON values of a plain or gzipped file, within the limits on size."""
+"""Streams a plain or gzipped file, within the limits on size."""
 
 import gzip
 import io
-import json
 import os
-import re
 import unicodedata
 import zlib
 from collections.abc import Iterator
@@ -17,7 +15,6 @@ from yarn_env import limits
 from yarn_env.errors import InputError
 
 _CHUNK = 2**20
-_NOT_SPACE = re.compile(r"\S")
 
 
 class TextFile:
@@ -44,11 +41,11 @@ class TextFile:
     @cached_property
     def head(self) -> str:
         """The start of the text, by which its format is recognised."""
-        with self._open_text("replace") as text:
+        with self.open_text("replace") as text:
             return text.read(2**16)
 
     def lines(self, errors: str = "strict") -> Iterator[str]:
-        with self._open_text(errors) as text:
+        with self.open_text(errors) as text:
             while line := text.readline(limits.MAX_LINE_CHARACTERS + 1):
                 if len(line) > limits.MAX_LINE_CHARACTERS:
                     limit = limits.MAX_LINE_CHARACTERS
@@ -61,52 +58,10 @@ class TextFile:
             while block := stream.read(_CHUNK):
                 yield block + stream.readline(limits.MAX_LINE_CHARACTERS)
 
-    def json_objects(self) -> Iterator[tuple[str, dict[str, Any]]]:
-        """Yield each object with its place. They follow one another, or stand in one array."""
-        for line, value in self._json_values():
-            for number, item in enumerate(value if isinstance(value, list) else [value], start=1):
-                place = f"{self}, line {line}" + (f", item {number}" if item is not value else "")
-                if not isinstance(item, dict):
-                    raise InputError(f"{place}: expected a JSON object, not {item!r:.40}")
-                yield place, item
-
-    def _json_values(self) -> Iterator[tuple[int, Any]]:
-        # The standard decoder bounds nesting and names the line of a fault; ijson does neither.
-        decode = json.JSONDecoder().raw_decode
-        buffer, start, line, ended = "", 0, 1, False
-        with self._open_text("strict") as text:
-            while True:
-                found = _NOT_SPACE.search(buffer, start)
-                begin = found.start() if found else len(buffer)
-                line += buffer.count("\n", start, begin)
-                start = begin
-                if ended and not found:
-                    return
-                try:
-                    value, end = decode(buffer, start)
-                except json.JSONDecodeError as error:
-                    cut = error.pos == len(buffer) or error.msg.startswith("Unterminated")
-                    # A number, keyword or escape that the buffer cuts fails a little earlier.
-                    if ended or not (cut or error.pos > len(buffer) - 16):
-                        line += buffer.count("\n", start, error.pos)
-                        cause = "the file ends in the middle of a value" if cut else error.msg
-                        raise InputError(f"{self}, line {line}: not valid JSON: {cause}") from None
-                except RecursionError:
-                    raise InputError(f"{self}, line {line}: JSON nests past the limit") from None
-                except ValueError:
-                    raise InputError(f"{self}, line {line}: a number has too many digits") from None
-                else:
-                    yield line, value
-                    line += buffer.count("\n", start, end)
-                    start = end
-                    continue
-                held, limit = len(buffer) - start, limits.MAX_RECORD_CHARACTERS
-                limits.check_limit(held, limit, "characters in one value", f"{self}, line {line}")
-                # Doubling keeps the time linear, however large one value is.
-                more = text.read(min(max(_CHUNK, held), limit + 1 - held))
-                buffer, start, ended = buffer[start:] + more, 0, not more
-                parts, limit = buffer.count("[") + buffer.count("{"), limits.MAX_RECORD_PARTS
-                limits.check_limit(parts, limit, "objects in one value", f"{self}, line {line}")
+    @contextmanager
+    def open_text(self, errors: str = "strict") -> Iterator[IO[str]]:
+        with self._open() as (stream, _), io.TextIOWrapper(stream, "utf-8-sig", errors) as text:
+            yield text
 
     @contextmanager
     def _open(self) -> Iterator[tuple[Any, IO[bytes]]]:
@@ -123,61 +78,6 @@ class TextFile:
             raise InputError(f"{self}: the text is not UTF-8; save it as UTF-8") from None
         except OSError as error:
             raise InputError(f"{self}: {error.strerror}") from None
-
-    @contextmanager
-    def _open_text(self, errors: str) -> Iterator[IO[str]]:
-        with self._open() as (stream, _), io.TextIOWrapper(stream, "utf-8-sig", errors) as text:
-            yield text
-
-
-class Record:
-    """A JSON object whose fields are checked as they are read. Null counts as absent."""
-
-    def __init__(self, place: str, fields: object) -> None:
-        if not isinstance(fields, dict):
-            raise InputError(f"{place}: expected a JSON object, not {fields!r:.40}")
-        self.place = place
-        self.fields = fields
-
-    def __contains__(self, key: str) -> bool:
-        return self.fields.get(key) is not None
-
-    def integer(self, key: str, default: int, low: int = -1, high: int = limits.MAX_INT) -> int:
-        """Read a whole number, which may be written as text."""
-        value = self.fields.get(key)
-        if value is None:
-            return default
-        try:
-            number = float(value)
-        except (TypeError, ValueError, OverflowError):
-            raise self.fault(key, "should be a whole number") from None
-        if isinstance(value, bool) or not number.is_integer():
-            raise self.fault(key, "should be a whole number")
-        if not low <= number <= high:
-            raise self.fault(key, f"is outside the limits of {low:,} to {high:,}")
-        return int(number)
-
-    def text(self, key: str) -> str | None:
-        value = self.fields.get(key)
-        if isinstance(value, dict | list | bool):
-            raise self.fault(key, "should be text")
-        return None if value is None else printable(str(value).strip()) or None
-
-    def record(self, key: str) -> "Record":
-        return Record(f"{self.place}, {key}", self.fields.get(key) or {})
-
-    def items(self, key: str) -> list[Any]:
-        value = self.fields.get(key)
-        if not isinstance(value, list | None):
-            raise self.fault(key, "should be a list")
-        return value or []
-
-    def records(self, key: str) -> Iterator["Record"]:
-        for index, item in enumerate(self.items(key)):
-            yield Record(f"{self.place}, {key}[{index}]", item)
-
-    def fault(self, key: str, cause: str) -> InputError:
-        return InputError(f"{self.place}: {key} {cause} (got {self.fields.get(key)!r:.40})")
 
 
 def printable(text: str) -> str:

@@ -1,4 +1,4 @@
-"""The largest inputs accepted. Kernels check no index or sum, so every number is bounded here."""
+"""The largest inputs accepted. Kernels check no index or sum, so every number is bounded."""
 
 from yarn_env.errors import InputError
 
@@ -12,8 +12,8 @@ MAX_PREFERENCES = 200_000_000  # preferred hosts, over all tasks
 MAX_DURATION_S = 365 * 86_400
 MAX_TIME_S = 20 * MAX_DURATION_S  # since an episode's start
 MAX_TIMESTAMP_S = 10**10  # a trace may count from 1970
+MAX_TIMESTAMP_MS = 1000 * MAX_TIMESTAMP_S
 
-MAX_INT = 2**31 - 1  # sizes and priorities in an ask, as in Hadoop
 MAX_NODE_MEMORY_MB = 2**27
 MAX_NODE_VCORES = 2**16
 
@@ -31,3 +31,8 @@ MAX_SCENARIO_DEPTH = 16
 def check_limit(amount: float, limit: int, what: str, place: object) -> None:
     if not amount <= limit:
         raise InputError(f"{place}: more than the limit of {limit:,} {what}")
+
+
+def check_node_size(memory_mb: int, vcores: int, place: object) -> None:
+    check_limit(memory_mb, MAX_NODE_MEMORY_MB, "MB", place)
+    check_limit(vcores, MAX_NODE_VCORES, "vcores", place)

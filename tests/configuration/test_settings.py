@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from yarn_env import InputError
 from yarn_env.admission import Quantity, Resource
+from yarn_env.scenario.keys import check_keys
 from yarn_env.scenario.properties import CAPACITY, NM, RM
-from yarn_env.scenario.settings import Settings, check_keys
+from yarn_env.scenario.settings import Settings
 
 ROOT = CAPACITY + "root."
 NODES_USED = RM + "opportunistic-container-allocation.nodes-used"

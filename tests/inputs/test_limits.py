@@ -15,6 +15,7 @@ from inputs.samples import assert_well_formed, episode, objects, write
 from yarn_env import InputError, limits
 from yarn_env.files import TextFile
 from yarn_env.inspection import inspect
+from yarn_env.json_records import read_records
 from yarn_env.scenario.model import Scenario, make_scenario
 from yarn_env.workload.builder import WorkloadBuilder
 from yarn_env.workload.formats import read_trace
@@ -122,8 +123,9 @@ def test_json_is_read_whole_wherever_a_buffer_ends(tmp_path, monkeypatch):
     file = TextFile(write(tmp_path, json.dumps(value) + "\n" + objects(value)))
 
     for chunk in range(1, 150):
-        monkeypatch.setattr("yarn_env.files._CHUNK", chunk)
-        assert list(file.json_objects()) == [(f"{file}, line {line}", value) for line in (1, 2)]
+        monkeypatch.setattr("yarn_env.json_records._CHUNK", chunk)
+        records = [(record.place, record.fields) for record in read_records(file)]
+        assert records == [(f"{file}, line {line}", value) for line in (1, 2)]
 
 
 def test_fifty_million_tasks_on_twenty_thousand_nodes_are_within_the_limits(tmp_path):

@@ -33,7 +33,7 @@ from yarn_env.admission.validation import (
 )
 from yarn_env.errors import InputError
 from yarn_env.resources import MEMORY, VCORES, Quantity, Resource
-from yarn_env.scenario.cluster import Cluster
+from yarn_env.scenario.cluster import LABEL_PATTERN, Cluster
 from yarn_env.scenario.queues import Queue
 from yarn_env.scenario.resource_types import node_amount
 from yarn_env.scenario.settings import Settings
@@ -42,7 +42,7 @@ from yarn_env.workload.table import Ask, Tenant, Update
 
 Result = TypeVar("Result")
 
-_LABEL = re.compile(r"(?:[A-Za-z0-9][A-Za-z0-9_-]{0,254})?")
+_LABEL = re.compile(f"({LABEL_PATTERN})?")
 
 
 @dataclass(frozen=True)

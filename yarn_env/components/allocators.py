@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
 from yarn_env.admission import DominantResourceCalculator, get_normalized_resource
+from yarn_env.admission.validation import ANY
 from yarn_env.components.load_monitor import APP, NodeQueueLoadMonitor
 from yarn_env.components.tables import refill, size_of
 from yarn_env.core import allocator as kernels
 from yarn_env.core.codes import NONE
 from yarn_env.core.sizes import copy_size
 from yarn_env.errors import InputError
-from yarn_env.resources import Resource
+from yarn_env.resources import INT_MAX, Resource
 
-ANY = "*"
 _Key = tuple[int, int]  # priority and request id
 
 
@@ -99,8 +99,8 @@ class _Allocator:
         sizes = {key: entry.first.size for key, entry in self._entries.items()}
         for ask in asks:
             size_of(self.monitor.world, ask.size)
-            if not 0 <= ask.count < 1 << 31:
-                raise InputError(f"{ask}: the count must be between 0 and {(1 << 31) - 1}")
+            if not 0 <= ask.count <= INT_MAX:
+                raise InputError(f"{ask}: the count must be between 0 and {INT_MAX}")
             if sizes.setdefault((ask.priority, ask.request_id), ask.size) != ask.size:
                 raise InputError(
                     f"priority {ask.priority} with request id {ask.request_id} has two sizes, on "

@@ -12,7 +12,8 @@ from yarn_env.core.state import World
 from yarn_env.core.tables import Table, dtype_of
 from yarn_env.errors import InputError
 from yarn_env.resources import Resource
-from yarn_env.scenario.settings import Settings, check_keys
+from yarn_env.scenario.keys import check_keys
+from yarn_env.scenario.settings import Settings
 
 # Hadoop keeps a node's totals in 32-bit integers and floats, which are exact up to here.
 MAX_AMOUNT = 1 << 24

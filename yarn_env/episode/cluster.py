@@ -51,7 +51,8 @@ def settings_config(settings: Settings, nodes: int) -> NDArray[Any]:
     """Return the configuration table, as far as Hadoop's settings decide it."""
     by_wait = settings.comparator == "QUEUE_WAIT_TIME"
     by_resources = settings.queue_policy == "BY_RESOURCES"
-    assignments = settings.assignments_limit
+    unlimited = settings.assignments_limit == -1
+    assignments = _MOST_ASSIGNMENTS if unlimited else settings.assignments_limit
     values: dict[str, Any] = {
         "queue_capacity": 0 if by_resources else settings.queue_capacity,
         "by_resources": by_resources,
@@ -62,10 +63,7 @@ def settings_config(settings: Settings, nodes: int) -> NDArray[Any]:
         "limit_maximum": settings.max_queue_wait_ms if by_wait else settings.max_queue_length,
         "placement_processor": settings.placement_handler == "placement-processor",
         "skip_node_ms": settings.skip_node_multiplier * settings.heartbeat_ms,
-        # The first assignment of a heartbeat is made before any limit is looked at.
-        "assignments_limit": min(
-            _MOST_ASSIGNMENTS if assignments == -1 else max(assignments, 1), _MOST_ASSIGNMENTS
-        ),
+        "assignments_limit": min(assignments, _MOST_ASSIGNMENTS),
         "queues": len(settings.queues),
         "custom_types": len(settings.custom_types),
         "blacklist_words": -(-nodes // 32),

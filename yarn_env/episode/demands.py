@@ -14,10 +14,9 @@ from yarn_env.core.sizes import Size, set_size
 from yarn_env.core.tables import dtype_of
 from yarn_env.episode.cluster import Tables, table
 from yarn_env.episode.feasibility import check_can_run
+from yarn_env.resources import INT_MAX
 from yarn_env.scenario.settings import Settings
 from yarn_env.workload.table import Ask, Tenant
-
-_MOST_UNSTARTED = 2**31 - 1
 
 
 @dataclass
@@ -116,7 +115,7 @@ class Catalog:
         row.weight = size_weight(config, row.granted)
         could_run = config.cluster.vcores * WEIGHT_PER_VCORE // row.weight
         could_queue = nodes * max(config.queue_capacity, 0)
-        row.unstarted_limit = min(max(could_run + could_queue, 1), _MOST_UNSTARTED)
+        row.unstarted_limit = min(max(could_run + could_queue, 1), INT_MAX)
         row.priority, row.queue, row.partition = ask.priority, queue, admitted.partition
         row.opportunistic = admitted.opportunistic
         row.scheduling_request = admitted.scheduling_request

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from yarn_env.admission.constraints import Constraint
-from yarn_env.resources import Resource
-from yarn_env.workload.table import ExecutionType
+from yarn_env.resources import ExecutionType, Resource
 
 
 class RejectionReason(IntEnum):

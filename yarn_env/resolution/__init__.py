@@ -8,11 +8,13 @@ import numpy as np
 
 from yarn_env.files import stamp
 from yarn_env.resolution import defaults
+from yarn_env.resolution.routing import Router
 from yarn_env.resolution.site import Site
 from yarn_env.scenario.cluster import Cluster
+from yarn_env.scenario.keys import check_keys
 from yarn_env.scenario.layout import with_one_label
 from yarn_env.scenario.model import Scenario
-from yarn_env.scenario.settings import Settings, check_keys, load_hadoop_conf
+from yarn_env.scenario.settings import Settings, load_hadoop_conf
 from yarn_env.workload.formats import read_trace
 from yarn_env.workload.generator import Generator
 from yarn_env.workload.replay import Replay
@@ -63,7 +65,7 @@ def _resolve(scenario: Scenario, _stamps: object) -> Resolved:
     settings = Settings.from_properties(supplied | scenario.settings)
     check_keys(scenario.settings, settings)
 
-    router = defaults.Router(settings)
+    router = Router(settings)
     cluster = site.cluster
     # A configuration names labels, but never says which nodes have them.
     if router.label and scenario.hadoop_conf and not (scenario.cluster or scenario.node_groups):

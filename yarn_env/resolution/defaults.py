@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import lru_cache
 
+from yarn_env.resolution.routing import QUEUE_OF
 from yarn_env.scenario.cluster import Cluster, Size, capacity
-from yarn_env.scenario.settings import Settings
-from yarn_env.workload.table import Tenant
+from yarn_env.scenario.settings import DOMINANT, MEMORY_ONLY, Settings
 from yarn_env.workload.trace import Trace
 
 OPPORTUNISTIC = "yarn.resourcemanager.opportunistic-container-allocation.enabled"
@@ -19,11 +18,7 @@ MINIMUM_MEMORY = "yarn.scheduler.minimum-allocation-mb"
 MAXIMUM_MEMORY = "yarn.scheduler.maximum-allocation-mb"
 MAXIMUM_VCORES = "yarn.scheduler.maximum-allocation-vcores"
 CALCULATOR = "yarn.scheduler.capacity.resource-calculator"
-_CALCULATOR_CLASS = "org.apache.hadoop.yarn.util.resource.{}ResourceCalculator"
 ROOT = "yarn.scheduler.capacity.root"
-
-# The queue of a job that names none, by whether it is opportunistic.
-QUEUE_OF = {True: "batch", False: "production"}
 
 
 def default_properties(cluster: Cluster, assumed: list[str]) -> dict[str, str]:
@@ -31,7 +26,7 @@ def default_properties(cluster: Cluster, assumed: list[str]) -> dict[str, str]:
     properties = {
         OPPORTUNISTIC: "true",
         QUEUE_LENGTH: "10",
-        CALCULATOR: _CALCULATOR_CLASS.format("Dominant"),
+        CALCULATOR: DOMINANT,
         f"{ROOT}.queues": ",".join(QUEUE_OF.values()),
     }
     for queue in QUEUE_OF.values():
@@ -65,7 +60,7 @@ def trace_properties(trace: Trace, own: Mapping[str, str], assumed: list[str]) -
     changed = {key: str(new) for key, (old, new) in needed.items() if new != old and key not in own}
     assumed += [f"To suit the trace's containers, {key} is {changed[key]}." for key in changed]
     if trace.format == "rm-log" and trace.largest.vcores == 1 and CALCULATOR not in own:
-        changed[CALCULATOR] = _CALCULATOR_CLASS.format("Default")
+        changed[CALCULATOR] = MEMORY_ONLY
         assumed.append(
             "Every container has 1 vcore, so the scheduler counts memory alone, as Hadoop's does "
             "by default."
@@ -111,54 +106,6 @@ def home_partition(cluster: Cluster) -> str:
         cluster.exclusive,
         key=lambda label: capacity(node for node in cluster.nodes if node.partition == label),
     )
-
-
-class Router:
-    """Sends a job whose queue is missing or not configured to one that is."""
-
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        roomiest = max(
-            settings.queues,
-            key=lambda queue: (queue.maximum(""), queue.name == "default", queue.capacity("")),
-        )
-        self._fallback = {
-            chosen: name if settings.find_queue(name) is not None else self._name(roomiest.path)
-            for chosen, name in QUEUE_OF.items()
-        }
-        self.unknown: set[str | None] = set()
-
-    @property
-    def label(self) -> str:
-        """The default label of the queue to which guaranteed jobs go."""
-        queue = self._settings.queues[self._settings.find_queue(self._fallback[False]) or 0]
-        return queue.default_label or ""
-
-    def __call__(self, tenant: Tenant, opportunistic: bool) -> Tenant:
-        if tenant.queue is not None and self._settings.find_queue(tenant.queue) is not None:
-            return tenant
-        self.unknown.add(tenant.queue)
-        return replace(tenant, queue=self._fallback[opportunistic])
-
-    def assumed(self, generated: bool) -> list[str]:
-        """Say where jobs went, unless that is just what the default scenario does."""
-        if not self.unknown or (
-            generated and self.unknown == {None} and self._fallback == QUEUE_OF
-        ):
-            return []
-        who = ["name no queue"] if None in self.unknown else []
-        if names := sorted(name for name in self.unknown if name is not None):
-            more = f" and {len(names) - 5} more" if len(names) > 5 else ""
-            who.append(f"name a queue that is not configured ({', '.join(names[:5])}{more})")
-        where = f"'{self._fallback[True]}'"
-        if self._fallback[False] != self._fallback[True]:
-            where += f" if opportunistic, else to '{self._fallback[False]}'"
-        return [f"Jobs that {' or '.join(who)} go to queue {where}."]
-
-    def _name(self, path: str) -> str:
-        """Return a queue's short name, unless another queue shares it."""
-        name = path.rpartition(".")[2]
-        return name if self._settings.find_queue(name) == self._settings.find_queue(path) else path
 
 
 def _read(properties: Mapping[str, str], *keys: str) -> Settings:

@@ -66,8 +66,7 @@ class Site:
 
     def _build(self, size: Size) -> Cluster:
         scenario = self._scenario
-        limits.check_limit(size.memory_mb, limits.MAX_NODE_MEMORY_MB, "MB", "a node")
-        limits.check_limit(size.vcores, limits.MAX_NODE_VCORES, "vcores", "a node")
+        limits.check_node_size(*size, "a node")
         if self._listed:
             cluster = fill_sizes(self._listed, size)
         else:

@@ -14,8 +14,8 @@ from pydantic import AfterValidator, Field, ValidationError, model_validator
 from yarn_env import limits
 from yarn_env.errors import InputError
 from yarn_env.scenario import parts
+from yarn_env.scenario.keys import check_keys
 from yarn_env.scenario.parts import NUMBER, Duration, Seconds, Sigma, TaskCount, TaskSize
-from yarn_env.scenario.settings import check_keys
 
 PRESET_FOLDER = Path(__file__).with_name("presets")
 PRESETS = tuple(sorted(path.stem for path in PRESET_FOLDER.glob("*.toml")))

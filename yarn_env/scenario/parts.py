@@ -1,13 +1,14 @@
 """The tables inside a scenario: groups of nodes, node changes, and kinds of generated job."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from yarn_env import limits
-from yarn_env.resources import ExecutionType
+from yarn_env.resources import DEFAULT_MB, INT_MAX, ExecutionType, UpdateKind
 from yarn_env.scenario.cluster import LABEL_PATTERN, ChangeKind
+from yarn_env.scenario.properties import as_text
 
 
 def _not_boolean(value: Any) -> Any:
@@ -27,7 +28,7 @@ def _as_properties(value: Any) -> Any:
         elif item is None or isinstance(item, list | tuple | set):
             raise ValueError(f"{key} should be text, a number, true or false")
         else:
-            flat[key] = str(item).lower() if isinstance(item, bool) else str(item)
+            flat[key] = as_text(item)
     return flat
 
 
@@ -36,7 +37,7 @@ Properties = Annotated[dict[str, str], BeforeValidator(_as_properties)]
 NodeCount = Annotated[int, Field(ge=1, le=limits.MAX_NODES), NUMBER]
 NodeMemory = Annotated[int, Field(ge=1, le=limits.MAX_NODE_MEMORY_MB), NUMBER]
 NodeVcores = Annotated[int, Field(ge=1, le=limits.MAX_NODE_VCORES), NUMBER]
-Amount = Annotated[int, Field(ge=0, le=limits.MAX_INT), NUMBER]
+Amount = Annotated[int, Field(ge=0, le=INT_MAX), NUMBER]
 Seconds = Annotated[float, Field(ge=0, le=limits.MAX_DURATION_S), NUMBER]
 Duration = Annotated[float, Field(ge=0.001, le=limits.MAX_DURATION_S), NUMBER]
 TaskCount = Annotated[int, Field(ge=1, le=limits.MAX_TASKS), NUMBER]
@@ -81,7 +82,7 @@ class NodeEvent(Part):
 
 
 class TaskSize(Part):
-    memory_mb: Amount = 1024
+    memory_mb: Amount = DEFAULT_MB
     vcores: Amount = 1
     weight: Weight = 1
 
@@ -89,7 +90,7 @@ class TaskSize(Part):
 class TaskUpdate(Part):
     """What the application master asks for, `after_s` after it launches each container."""
 
-    kind: Literal["promote", "demote", "resize"]
+    kind: UpdateKind
     after_s: Seconds
     memory_mb: Amount = 0
     vcores: Amount = 0
@@ -135,5 +136,5 @@ class JobKind(Part):
     queue: str | None = None
     user: str | None = None
     framework: str | None = None
-    am_memory_mb: Amount = 1024
+    am_memory_mb: Amount = DEFAULT_MB
     am_vcores: Amount = 1

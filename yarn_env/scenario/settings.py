@@ -1,8 +1,6 @@
 """The Hadoop properties that the simulator obeys, with Hadoop 3.4's defaults."""
 
-import difflib
 import os
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -10,8 +8,8 @@ from typing import Literal, get_args
 from yarn_env.errors import InputError
 from yarn_env.scenario.acl import read_user_groups
 from yarn_env.scenario.hadoop_conf import read_properties
-from yarn_env.scenario.ignored import list_ignored, why_not_modelled
-from yarn_env.scenario.properties import CAPACITY, NM, RM, Properties, as_text
+from yarn_env.scenario.ignored import list_ignored
+from yarn_env.scenario.properties import CAPACITY, NM, RM, Properties
 from yarn_env.scenario.queues import Queue, read_queues
 from yarn_env.scenario.resource_types import TYPES, ResourceTypes, read_resource_types
 
@@ -20,8 +18,8 @@ Comparator = Literal["QUEUE_LENGTH", "QUEUE_WAIT_TIME", "QUEUE_LENGTH_THEN_RESOU
 QueuePolicy = Literal["BY_QUEUE_LEN", "BY_RESOURCES"]
 PlacementHandler = Literal["disabled", "placement-processor", "scheduler"]
 
-_MEMORY_ONLY = "org.apache.hadoop.yarn.util.resource.DefaultResourceCalculator"
-_DOMINANT = "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator"
+MEMORY_ONLY = "org.apache.hadoop.yarn.util.resource.DefaultResourceCalculator"
+DOMINANT = "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator"
 _QUEUING = RM + "nm-container-queuing."
 _PER_HEARTBEAT = CAPACITY + "per-node-heartbeat."
 
@@ -176,11 +174,11 @@ class Settings:
 def _is_dominant(read: Properties, types: ResourceTypes) -> bool:
     key = CAPACITY + "resource-calculator"
     if not (types.maximum.custom or types.uncountable):
-        return read.choice(key, [_MEMORY_ONLY, _DOMINANT]) == _DOMINANT
+        return read.choice(key, [MEMORY_ONLY, DOMINANT]) == DOMINANT
     reason = f"Hadoop starts with custom {TYPES} only under DominantResourceCalculator"
     if key not in read.given:
         read.not_applied[key] = f"its default is passed over, because {reason}"
-    if read.choice(key, [_DOMINANT, _MEMORY_ONLY]) != _DOMINANT:
+    if read.choice(key, [DOMINANT, MEMORY_ONLY]) != DOMINANT:
         with read.reading(key):
             raise InputError(reason)
     return True
@@ -198,6 +196,7 @@ def _assignments_limit(read: Properties) -> int:
     limit = read.integer(_PER_HEARTBEAT + "maximum-container-assignments", 100)
     if not read.flag(_PER_HEARTBEAT + "multiple-assignments-enabled", True):
         return 1
+    # The first assignment of a heartbeat is made before any limit is looked at.
     return limit if limit == -1 else max(1, limit)
 
 
@@ -209,67 +208,3 @@ def load_hadoop_conf(
     No include may leave the folder, and `${env.X}` sees only the `environment` given here.
     """
     return read_properties(path, environment or {}, Settings.from_properties({}).properties)
-
-
-# Properties with a queue, label or type in their name: how they begin, and how they may end.
-_FAMILIES = {
-    re.escape(CAPACITY) + r"root\.(.+\.)?": (
-        "queues",
-        "capacity",
-        "maximum-capacity",
-        "maximum-am-resource-percent",
-        "maximum-allocation",
-        "maximum-allocation-mb",
-        "maximum-allocation-vcores",
-        "accessible-node-labels",
-        "default-node-label-expression",
-        "acl_submit_applications",
-        "acl_administer_queue",
-        "allow-zero-capacity-sum",
-        "state",
-    ),
-    re.escape(TYPES) + r"\..+\.": (
-        "units",
-        "type",
-        "tags",
-        "minimum-allocation",
-        "maximum-allocation",
-    ),
-}
-
-
-def check_keys(given: Mapping[str, object], settings: Settings | None = None) -> None:
-    """Refuse what a user typed if it would silently have no effect, and suggest a spelling.
-
-    With the `settings` that came of it, a key for a queue or type that does not exist fails too.
-    """
-    defaults = Settings.from_properties({}).properties
-    fixed = [*defaults, TYPES, "yarn.node-labels.exclusive-enforced-partitions"]
-    for key, value in given.items():
-        if defaults.get(key) in ("true", "false"):
-            if as_text(value).strip().lower() not in ("true", "false"):
-                raise InputError(f"{key} is {value!r}: expected true or false")
-        elif why_not_modelled(key):
-            continue
-        known = fixed + [
-            start[0] + ending
-            for pattern, endings in _FAMILIES.items()
-            if (start := re.match(pattern, key))
-            for ending in endings
-        ]
-        if key not in known and not key.startswith(NM + "resource-type."):
-            raise InputError(
-                f"{key!r} is not a setting that the simulator knows{_hint(key, known)}"
-            )
-        if settings is not None and key not in settings.properties:
-            raise InputError(
-                f"{key!r} would have no effect: it names a queue or resource type that is not "
-                f"configured, or another key overrides it{_hint(key, list(settings.properties))}"
-            )
-
-
-def _hint(key: str, known: list[str]) -> str:
-    # People often give only the end of a long name.
-    close = [name for name in known if name.endswith(f".{key.strip().lower()}")]
-    close = close or difflib.get_close_matches(key.lower(), known, n=1, cutoff=0.75)
-    return f"; did you mean {' or '.join(close[:3])}?" if close else ""

@@ -10,7 +10,9 @@ from pathlib import Path
 
 from yarn_env import limits
 from yarn_env.errors import InputError
-from yarn_env.files import Record, TextFile, printable, stamp
+from yarn_env.files import TextFile, printable, stamp
+from yarn_env.json_records import Record, is_json_with, read_records
+from yarn_env.resources import INT_MAX
 from yarn_env.scenario.cluster import DEFAULT_RACK, LABEL_PATTERN, Cluster, Node
 
 FORMATS = {
@@ -31,9 +33,7 @@ class Topology:
 
 
 def topology_format(file: TextFile) -> str | None:
-    if not file.head.lstrip().startswith(("{", "[")):
-        return None
-    return next((name for name, mark in FORMATS.items() if mark.search(file.head)), None)
+    return next((name for name, mark in FORMATS.items() if is_json_with(file, mark)), None)
 
 
 def read_topology(path: str | os.PathLike[str], format: str | None = None) -> Topology:
@@ -53,8 +53,8 @@ def _read(path: Path, format: str | None, _stamp: object) -> Topology:
             f"{file}: this is not a topology. The formats are an SLS node file, a Rumen topology "
             "and the JSON reply of /ws/v1/cluster/nodes"
         )
-    for place, fields in file.json_objects():
-        readers[format](Record(place, fields))
+    for record in read_records(file):
+        readers[format](record)
     if not reader.nodes:
         raise InputError(f"{file}: it lists no {'running ' if reader.skipped else ''}nodes")
     cluster = Cluster(tuple(reader.nodes.values()), reader.exclusive)
@@ -115,7 +115,7 @@ class _Reader:
             name = entry.text("id") or name if name in self.nodes else name
             memory_mb, vcores = (
                 entry.record("totalResource").integer(total, 0)
-                or entry.integer(used, 0) + entry.integer(free, 0, -limits.MAX_INT)
+                or entry.integer(used, 0) + entry.integer(free, 0, -INT_MAX)
                 for total, used, free in (
                     ("memory", "usedMemoryMB", "availMemoryMB"),
                     ("vCores", "usedVirtualCores", "availableVirtualCores"),
@@ -158,8 +158,7 @@ class _Reader:
 
     def _add(self, entry: Record, node: Node, labels: list[tuple[str, bool]]) -> None:
         limits.check_limit(len(self.nodes) + 1, limits.MAX_NODES, "nodes", entry.place)
-        limits.check_limit(node.memory_mb, limits.MAX_NODE_MEMORY_MB, "MB", entry.place)
-        limits.check_limit(node.vcores, limits.MAX_NODE_VCORES, "vcores", entry.place)
+        limits.check_node_size(node.memory_mb, node.vcores, entry.place)
         # SLS tells nodes apart by rack and name together.
         if node.name in self.nodes and self.nodes[node.name].rack != node.rack:
             node = replace(node, name=f"{node.name}@{node.rack}")

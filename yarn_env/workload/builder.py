@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from yarn_env import limits
 from yarn_env.errors import InputError
 from yarn_env.ranges import gather, starts
+from yarn_env.resources import DEFAULT_MB
 from yarn_env.workload.table import GROUP, JOB, STAGE, Ask, Tenant, Workload
 
 
@@ -41,6 +42,9 @@ class WorkloadBuilder:
 
     def assume(self, sentence: str) -> None:
         self.assumed[sentence] = None
+
+    def assume_size(self) -> None:
+        self.assume(f"A task of unstated size takes {DEFAULT_MB:,} MB and 1 vcore.")
 
     def add_job(self, name: str, submit_ms: int, tenant: Tenant, recorded_ms: int = -1) -> int:
         job = len(self._job_names)

@@ -1,7 +1,7 @@
 """Draws a workload from a scenario's distributions. It runs at every reset."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from statistics import NormalDist
 from typing import Any
@@ -14,10 +14,7 @@ from yarn_env.ranges import apportion, starts
 from yarn_env.scenario.cluster import Size
 from yarn_env.scenario.model import DEFAULT_JOBS, DEFAULT_LOAD, Scenario
 from yarn_env.scenario.parts import JobKind, StageKind, TaskSize
-from yarn_env.workload.table import GROUP, JOB, STAGE, Ask, Tenant, Update, Workload
-
-# Takes a tenant and whether its job is opportunistic, and gives the tenant a configured queue.
-Router = Callable[[Tenant, bool], Tenant]
+from yarn_env.workload.table import GROUP, JOB, STAGE, Ask, Route, Tenant, Update, Workload
 
 _SHAPE = (
     *("tasks_median", "tasks_sigma", "tasks_max"),
@@ -33,7 +30,7 @@ class Generator:
     """
 
     def __init__(
-        self, scenario: Scenario, capacity: Size, hosts: Sequence[str], route: Router
+        self, scenario: Scenario, capacity: Size, hosts: Sequence[str], route: Route
     ) -> None:
         self._scenario = scenario
         classes = _classes(scenario)

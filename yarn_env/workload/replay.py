@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import cycle
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from yarn_env.scenario.cluster import Node
 from yarn_env.scenario.model import Scenario, Split
-from yarn_env.workload.table import Tenant, Workload
+from yarn_env.workload.table import Route, Workload
 from yarn_env.workload.trace import Trace
 
 _HELD_OUT_SHARE = 0.2  # of a trace's jobs, for validation and again for test
@@ -26,7 +26,7 @@ class Replay:
         scenario: Scenario,
         stretch: float,
         nodes: Sequence[Node],
-        route: Callable[[Tenant, bool], Tenant],
+        route: Route,
     ) -> None:
         self.assumed: list[str] = []
         workload = trace.workload

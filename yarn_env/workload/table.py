@@ -1,13 +1,12 @@
 """The workload as read-only arrays: jobs hold stages, and stages hold groups of like tasks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from yarn_env.resources import ExecutionType
+from yarn_env.resources import DEFAULT_MB, ExecutionType, UpdateKind
 
 # In order of submission. `recorded_ms` is the completion time that a trace logged, or -1.
 JOB = np.dtype(
@@ -31,7 +30,7 @@ GROUP = np.dtype(
 class Update:
     """A change that the AM asks for, `after_ms` after it launches a container."""
 
-    kind: Literal["promote", "demote", "resize"]
+    kind: UpdateKind
     after_ms: int
     memory_mb: int = 0
     vcores: int = 0
@@ -41,7 +40,7 @@ class Update:
 class Ask:
     """What each task of a stage asks for, before validation."""
 
-    memory_mb: int = 1024
+    memory_mb: int = DEFAULT_MB
     vcores: int = 1
     execution_type: ExecutionType | None = None  # None: the trace does not say
     priority: int = 0
@@ -59,8 +58,12 @@ class Tenant:
     queue: str | None = None
     user: str | None = None
     framework: str | None = None  # "mapreduce", "spark", ...; None: the trace does not say
-    am_memory_mb: int = 1024
+    am_memory_mb: int = DEFAULT_MB
     am_vcores: int = 1
+
+
+# Takes a tenant and whether its job is opportunistic, and gives the tenant a configured queue.
+Route = Callable[[Tenant, bool], Tenant]
 
 
 @dataclass(frozen=True, eq=False)

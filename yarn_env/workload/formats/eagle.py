@@ -33,7 +33,7 @@ def recognise(file: TextFile) -> bool:
 def read(file: TextFile) -> Trace:
     check_totals(file, map(_glance, file.blocks()))
     builder = WorkloadBuilder(file)
-    builder.assume("The trace has no sizes or stages: each task takes 1,024 MB and 1 vcore.")
+    builder.assume_size()
     ask, tenant = Ask(), Tenant()
     jobs = 0
     for number, line in enumerate(file.lines(), start=1):

@@ -9,10 +9,11 @@ from typing import Any, get_args
 from yarn_env import limits
 from yarn_env.errors import InputError
 from yarn_env.files import TextFile, printable
+from yarn_env.resources import DEFAULT_MB, INT_MAX, ExecutionType, UpdateKind
 from yarn_env.workload.builder import WorkloadBuilder
 from yarn_env.workload.formats.sheet import Layout, Sheet, find_layout, from_cell
 from yarn_env.workload.formats.totals import check_totals, count_rows
-from yarn_env.workload.table import Ask, ExecutionType, Tenant, Update
+from yarn_env.workload.table import Ask, Tenant, Update
 from yarn_env.workload.trace import Trace
 
 REQUIRED = ("job", "submit_s", "duration_s")
@@ -64,6 +65,8 @@ class _Reader:
         self.job_cells: list[tuple[str, ...]] = []
         self.links: dict[tuple[str, str, str], int] = {}  # the line, by job, stage and `after`
         self.stage_names: set[tuple[str, str]] = set()
+        self._ask_of = lru_cache(maxsize=4096)(self._ask)
+        self._tenant_of = lru_cache(maxsize=4096)(self._tenant)
         column = sheet.index("execution_type")
         self.typed = "execution_type" in sheet.layout.columns and any(row[column] for row in sheet)
 
@@ -87,7 +90,7 @@ class _Reader:
                 f"These columns are not read: {printable(', '.join(unknown)):.200}."
             )
         if "memory_mb" in absent or "vcores" in absent:
-            self.builder.assume("A task of unstated size takes 1,024 MB and 1 vcore.")
+            self.builder.assume_size()
 
     def read_rows(self) -> None:
         sheet, builder = self.sheet, self.builder
@@ -95,8 +98,6 @@ class _Reader:
         job_cells = itemgetter(*map(sheet.index, JOB_COLUMNS))
         ask_cells = itemgetter(*map(sheet.index, ASK_COLUMNS))
         names = itemgetter(*map(sheet.index, ("job", "submit_s", "stage", "after")))
-        ask_of = lru_cache(maxsize=4096)(self._ask)
-        self._tenant_of = lru_cache(maxsize=4096)(self._tenant)
         has_links = "after" in sheet.layout.columns
         previous, stage, total_s, rows = None, 0, 0.0, 0
         for row in sheet:
@@ -111,7 +112,9 @@ class _Reader:
             if (shared := (names(row), job_cells(row), ask_cells(row))) != previous:
                 (name, submit, stage_name, after), tenant, ask = previous = shared
                 name, stage_name = _text(name), _text(stage_name)
-                stage = builder.stage(self._job(name, submit, tenant), stage_name, ask_of(ask))
+                stage = builder.stage(
+                    self._job(name, submit, tenant), stage_name, self._ask_of(ask)
+                )
                 if has_links:
                     self.stage_names.add((name, stage_name))
                 if after:
@@ -180,7 +183,7 @@ class _Reader:
             _text(row["queue"]) or None,
             _text(row["user"]) or None,
             _text(row["framework"]).lower() or None,
-            self._amount(row, "am_memory_mb", 1024),
+            self._amount(row, "am_memory_mb", DEFAULT_MB),
             self._amount(row, "am_vcores", 1),
         )
         return tenant, self._milliseconds(row, "recorded_s", -1), cells
@@ -194,10 +197,10 @@ class _Reader:
         if not all(name and amount for name, _, amount in pairs):
             raise self.sheet.fault(f"resources is {row['resources']!r:.60}, not like yarn.io/gpu=1")
         return Ask(
-            self._amount(row, "memory_mb", 1024),
+            self._amount(row, "memory_mb", DEFAULT_MB),
             self._amount(row, "vcores", 1),
             self._choice(row, "execution_type", get_args(ExecutionType)),
-            self._amount(row, "priority", 0, low=-limits.MAX_INT),
+            self._amount(row, "priority", 0, low=-INT_MAX),
             "" if row["label"] == DEFAULT_PARTITION else row["label"] or None,
             tuple((name, amount) for name, _, amount in pairs),
             tuple(_LIST_ITEM.findall(row["tags"])),
@@ -206,7 +209,7 @@ class _Reader:
         )
 
     def _update(self, row: dict[str, str]) -> Update | None:
-        kind = self._choice(row, "update", ("promote", "demote", "resize"))
+        kind = self._choice(row, "update", get_args(UpdateKind))
         if kind is None:
             return None
         size = [self._amount(row, name, 0) for name in ("update_memory_mb", "update_vcores")]
@@ -216,7 +219,7 @@ class _Reader:
 
     def _amount(self, row: dict[str, str], column: str, default: int, low: int = 0) -> int:
         text = row[column]
-        return self.sheet.integer(text, column, low, limits.MAX_INT) if text else default
+        return self.sheet.integer(text, column, low, INT_MAX) if text else default
 
     def _milliseconds(self, row: dict[str, str], column: str, default: int) -> int:
         text = row[column]

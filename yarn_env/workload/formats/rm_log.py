@@ -10,11 +10,12 @@ from typing import NamedTuple
 from yarn_env import limits
 from yarn_env.errors import InputError
 from yarn_env.files import TextFile, printable
+from yarn_env.resources import DEFAULT_MB, ExecutionType
 from yarn_env.scenario.cluster import DEFAULT_RACK, Cluster, Node
 from yarn_env.workload.builder import WorkloadBuilder
 from yarn_env.workload.formats.rm_lines import TIME, Application, Log, Size, time_ms
 from yarn_env.workload.formats.totals import check_totals, count_phrases
-from yarn_env.workload.table import Ask, ExecutionType, Tenant
+from yarn_env.workload.table import Ask, Tenant
 from yarn_env.workload.trace import Trace
 
 _MARK = re.compile(r"resourcemanager\.\w|RMContainerImpl|RMAppImpl|RMAuditLogger|CapacityScheduler")
@@ -97,11 +98,11 @@ def _add_job(builder: WorkloadBuilder, name: str, application: Application, type
         return
 
     sizes = Counter(task.size for task in tasks if task.size)
-    usual_size = sizes.most_common(1)[0][0] if sizes else (1024, 1)
+    usual_size = sizes.most_common(1)[0][0] if sizes else (DEFAULT_MB, 1)
     if sizes.total() < len(tasks):
         builder.assume(
             "A container whose size is not logged is like the others of its application, "
-            "or else takes 1,024 MB and 1 vcore."
+            f"or else takes {DEFAULT_MB:,} MB and 1 vcore."
         )
     tasks.sort(key=attrgetter("start_ms"))
     wave, busy_until_ms = 0, tasks[0].end_ms
@@ -121,7 +122,7 @@ def _add_job(builder: WorkloadBuilder, name: str, application: Application, type
 
 def _tasks(builder: WorkloadBuilder, application: Application) -> tuple[list[_Task], Size]:
     """Return the containers that count as tasks, and the master's size."""
-    tasks, master_size = [], (1024, 1)
+    tasks, master_size = [], (DEFAULT_MB, 1)
     for name, container in application.containers.items():
         start_ms, end_ms = container.start_ms, container.end_ms
         # If the log does not name an attempt's master, it is the attempt's first container.
@@ -158,9 +159,7 @@ def _cluster(log: Log, builder: WorkloadBuilder) -> Cluster | None:
     limits.check_limit(len(sizes), limits.MAX_NODES, "nodes", builder.place)
     nodes = []
     for host, (memory_mb, vcores) in sorted(sizes.items()):
-        place = f"{builder.place}: node {printable(host)}"
-        limits.check_limit(memory_mb, limits.MAX_NODE_MEMORY_MB, "MB", place)
-        limits.check_limit(vcores, limits.MAX_NODE_VCORES, "vcores", place)
+        limits.check_node_size(memory_mb, vcores, f"{builder.place}: node {printable(host)}")
         rack = printable(log.racks.get(host, DEFAULT_RACK))
         nodes.append(Node(printable(host), rack, max(0, memory_mb), max(0, vcores)))
     hosts = len(set().union(*log.runs))

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 from yarn_env import limits
 from yarn_env.errors import InputError
-from yarn_env.files import Record, TextFile, printable
-from yarn_env.resources import Quantity
+from yarn_env.files import TextFile, printable
+from yarn_env.json_records import Record, is_json_with, read_records
+from yarn_env.limits import MAX_TIMESTAMP_MS
+from yarn_env.resources import DEFAULT_MB, INT_MAX, Quantity
 from yarn_env.workload.builder import WorkloadBuilder
 from yarn_env.workload.formats.totals import check_totals, count_phrases
 from yarn_env.workload.table import Ask, Tenant
@@ -19,19 +21,18 @@ _MEMORY = ("resource.memory-mb", "resource.memory", "memory.mb")
 _VCORES = ("resource.vcores", "cpu.vcores")
 _MASTER_MEMORY = ("memory-mb", "memory", "mb")
 _MASTER_VCORES = ("vcores", "cpu-vcores")
-_LATEST_MS = 1000 * limits.MAX_TIMESTAMP_S
 
 
 def recognise(file: TextFile) -> bool:
-    return file.head.lstrip().startswith(("{", "[")) and bool(_MARK.search(file.head))
+    return is_json_with(file, _MARK)
 
 
 def read(file: TextFile) -> Trace:
     check_totals(file, count_phrases([file], b'"mapTasks"', b'"attempts"'))
     builder = WorkloadBuilder(file)
     builder.assume("A task lasts as long as its successful attempt; other attempts are left out.")
-    for place, fields in file.json_objects():
-        _add_job(builder, Record(place, fields))
+    for record in read_records(file):
+        _add_job(builder, record)
     return Trace("rumen", builder.build())
 
 
@@ -39,7 +40,7 @@ def _add_job(builder: WorkloadBuilder, record: Record) -> None:
     if "mapTasks" not in record and "reduceTasks" not in record and "jobID" not in record:
         raise InputError(f"{record.place}: a Rumen job needs jobID, submitTime and mapTasks")
     builder.skipped["setup and clean-up tasks"] += len(record.items("otherTasks"))
-    submit_ms = record.integer("submitTime", -1, high=_LATEST_MS)
+    submit_ms = record.integer("submitTime", -1, high=MAX_TIMESTAMP_MS)
     if submit_ms < 0:
         tasks = len(record.items("mapTasks")) + len(record.items("reduceTasks"))
         builder.skipped["tasks of jobs without a submit time"] += tasks
@@ -49,11 +50,11 @@ def _add_job(builder: WorkloadBuilder, record: Record) -> None:
         record.text("queue"),
         record.text("user"),
         "mapreduce",
-        _setting(properties, "yarn.app.mapreduce.am.resource.", _MASTER_MEMORY, "Mi") or 1024,
+        _setting(properties, "yarn.app.mapreduce.am.resource.", _MASTER_MEMORY, "Mi") or DEFAULT_MB,
         _setting(properties, "yarn.app.mapreduce.am.resource.", _MASTER_VCORES) or 1,
     )
     # A job that failed is replayed only in part, so its recorded time is no yardstick.
-    finish_ms = record.integer("finishTime", -1, high=_LATEST_MS)
+    finish_ms = record.integer("finishTime", -1, high=MAX_TIMESTAMP_MS)
     finished = record.text("outcome") == "SUCCESS" and finish_ms > submit_ms
     name = record.text("jobID") or f"job-{len(builder.submit_ms)}"
     job = builder.add_job(name, submit_ms, tenant, finish_ms - submit_ms if finished else -1)
@@ -80,8 +81,10 @@ def _duration_ms(builder: WorkloadBuilder, task: Record) -> int:
     attempts = list(task.records("attempts"))
     successes = [attempt for attempt in attempts if attempt.text("result") == "SUCCESS"]
     for attempt in reversed(successes):
-        start_ms = attempt.integer("startTime", -1, -_LATEST_MS, _LATEST_MS)
-        duration_ms = attempt.integer("finishTime", -1, -_LATEST_MS, _LATEST_MS) - start_ms
+        start_ms = attempt.integer("startTime", -1, -MAX_TIMESTAMP_MS, MAX_TIMESTAMP_MS)
+        duration_ms = (
+            attempt.integer("finishTime", -1, -MAX_TIMESTAMP_MS, MAX_TIMESTAMP_MS) - start_ms
+        )
         if start_ms > 0 and duration_ms > 0:
             limits.check_limit(duration_ms / 1000, limits.MAX_DURATION_S, "seconds", attempt.place)
             return duration_ms
@@ -97,8 +100,8 @@ def _memory_mb(builder: WorkloadBuilder, record: Record, kind: str) -> int:
         if (memory_mb := record.integer(key, -1)) > 0:
             builder.assume(f"Where a job's properties give no container size, {key} stands for it.")
             return memory_mb
-    builder.assume("A task of unstated size takes 1,024 MB and 1 vcore.")
-    return 1024
+    builder.assume_size()
+    return DEFAULT_MB
 
 
 def _setting(properties: Record, prefix: str, endings: Sequence[str], unit: str = "") -> int:
@@ -114,7 +117,7 @@ def _setting(properties: Record, prefix: str, endings: Sequence[str], unit: str 
                 key, "should be a whole number, with or without a unit"
             ) from None
         if amount:
-            limits.check_limit(amount, limits.MAX_INT, f"for {key}", properties.place)
+            limits.check_limit(amount, INT_MAX, f"for {key}", properties.place)
             return amount
     return 0
 

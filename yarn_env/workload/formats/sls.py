@@ -6,11 +6,14 @@ from typing import NamedTuple
 
 from yarn_env import limits
 from yarn_env.errors import InputError
-from yarn_env.files import Record, TextFile, printable
+from yarn_env.files import TextFile, printable
+from yarn_env.json_records import Record, is_json_with, read_records
+from yarn_env.limits import MAX_TIMESTAMP_MS
+from yarn_env.resources import DEFAULT_MB, INT_MAX, ExecutionType
 from yarn_env.scenario.cluster import Cluster, Node
 from yarn_env.workload.builder import WorkloadBuilder
 from yarn_env.workload.formats.totals import check_totals
-from yarn_env.workload.table import Ask, ExecutionType, Tenant
+from yarn_env.workload.table import Ask, Tenant
 from yarn_env.workload.trace import Trace
 
 _MARK = re.compile(r'"(job\.tasks|job\.start\.ms|am\.type|num\.nodes)"\s*:')
@@ -30,7 +33,6 @@ _TASK_KEYS = {"count", "duration.ms"} | {
         *("allocation.id", "memory-mb", "memory", "vcores"),
     )
 }
-_LATEST_MS = 1000 * limits.MAX_TIMESTAMP_S
 
 
 class _Tasks(NamedTuple):
@@ -42,15 +44,14 @@ class _Tasks(NamedTuple):
 
 
 def recognise(file: TextFile) -> bool:
-    return file.head.lstrip().startswith(("{", "[")) and bool(_MARK.search(file.head))
+    return is_json_with(file, _MARK)
 
 
 def read(file: TextFile) -> Trace:
     check_totals(file, map(_glance, file.blocks()))
     builder = WorkloadBuilder(file)
     cluster = None
-    for place, fields in file.json_objects():
-        record = Record(place, fields)
+    for record in read_records(file):
         if "num.nodes" in record:
             cluster = _cluster(record)
         if "num.nodes" not in record or "job.tasks" in record:
@@ -86,8 +87,8 @@ def _add_job(builder: WorkloadBuilder, record: Record) -> None:
     tenant = Tenant(
         record.text("job.queue.name"), record.text("job.user"), framework, *_size(record, "am")
     )
-    start_ms = record.integer("job.start.ms", 0, 0, _LATEST_MS)
-    end_ms = record.integer("job.end.ms", -1, high=_LATEST_MS)
+    start_ms = record.integer("job.start.ms", 0, 0, MAX_TIMESTAMP_MS)
+    end_ms = record.integer("job.end.ms", -1, high=MAX_TIMESTAMP_MS)
     copies = max(1, record.integer("job.count", 1, high=limits.MAX_JOBS))
     label = record.text("job.label.expression")
     entries = [_tasks(builder, task, label) for task in record.records("job.tasks")]
@@ -112,11 +113,11 @@ def _add_job(builder: WorkloadBuilder, record: Record) -> None:
 def _tasks(builder: WorkloadBuilder, task: Record, label: str | None) -> _Tasks:
     _note_unread(builder, task, _TASK_KEYS, "tasks")
     if not task.fields.keys() & {"container.memory-mb", "container.memory"}:
-        builder.assume("A task of unstated size takes 1,024 MB and 1 vcore, as in SLS.")
+        builder.assume_size()
     kind = (task.text("container.execution.type") or "").lower()
     if kind and kind not in _TYPES:
         raise task.fault("container.execution.type", "should be GUARANTEED or OPPORTUNISTIC")
-    priority = task.integer("container.priority", 20, -limits.MAX_INT)
+    priority = task.integer("container.priority", 20, -INT_MAX)
     host = task.text("container.host")
     return _Tasks(
         (task.text("container.type") or "map").lower(),
@@ -134,7 +135,7 @@ def _note_unread(builder: WorkloadBuilder, record: Record, read: set[str], whose
 
 
 def _size(record: Record, prefix: str) -> tuple[int, int]:
-    older_spelling = record.integer(f"{prefix}.memory", 1024, 0)
+    older_spelling = record.integer(f"{prefix}.memory", DEFAULT_MB, 0)
     memory_mb = record.integer(f"{prefix}.memory-mb", older_spelling, 0)
     return memory_mb, record.integer(f"{prefix}.vcores", 1, 0)
 
@@ -149,7 +150,7 @@ def _duration_ms(task: Record) -> int:
         raise InputError(
             f"{task.place}: a task needs container.duration.ms, or {' and '.join(keys)}"
         )
-    start_ms, end_ms = (task.integer(key, -1, -_LATEST_MS, _LATEST_MS) for key in keys)
+    start_ms, end_ms = (task.integer(key, -1, -MAX_TIMESTAMP_MS, MAX_TIMESTAMP_MS) for key in keys)
     if -1 in (start_ms, end_ms):
         return 0
     limits.check_limit(end_ms - start_ms, longest_ms, "ms for one task", task.place)
