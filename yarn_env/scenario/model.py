@@ -137,6 +137,12 @@ class Scenario(parts.Part):
 
 _CLUSTER_SHAPE = ("nodes", "racks", "node_groups")
 _LOCATIONS = ("trace", "cluster", "hadoop_conf")
+# Faults that pydantic words in terms of the model, and not of what the user wrote.
+_CAUSES = {
+    "tuple_type": "should be a list",
+    "too_short": "should not be empty",
+    "string_pattern_mismatch": "should be a letter or digit, then letters, digits, '-' or '_'",
+}
 
 
 def make_scenario(**options: Any) -> Scenario:
@@ -230,7 +236,9 @@ def _absolute(path: str | os.PathLike[str], folder: Path) -> Path:
 def _explain(error: ValidationError) -> str:
     fault = error.errors()[0]
     # Below the name of a field, a union adds the name of the member that failed.
-    steps = fault["loc"][:1] if fault["loc"][:1] == ("candidates",) else fault["loc"]
+    steps = fault["loc"]
+    if steps[-2:-1] in (("candidates",), ("node",)):
+        steps = steps[:-1]
     name = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)[1:]
     if fault["type"] == "extra_forbidden":
         models = [Scenario] if len(steps) == 1 else parts.Part.__subclasses__()
@@ -239,6 +247,7 @@ def _explain(error: ValidationError) -> str:
     cause = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
     if fault["type"] == "less_than_equal":
         cause = f"is above the limit of {fault['ctx']['le']:,.0f}"
+    cause = _CAUSES.get(fault["type"], cause)
     if name == "candidates":
         cause += ", or 'all'"
     if fault["type"] == "missing" or isinstance(fault["input"], Mapping):
