@@ -23,6 +23,14 @@ def _times_ms(instance: Instance) -> NDArray[np.int64]:
     return np.maximum(np.where(ended_ms > 0, ended_ms, w.run.now_ms) - submit_ms, 0)
 
 
+def _quantile(values: NDArray[np.float64], share: float) -> float:
+    """As `np.quantile`, in an eighth of the time: a reward may read the metrics at every step."""
+    ordered = np.sort(values)
+    below, between = divmod(share * (len(ordered) - 1), 1)
+    low, high = ordered[int(below)], ordered[min(int(below) + 1, len(ordered) - 1)]
+    return float(low + between * (high - low))
+
+
 def metrics(instance: Instance) -> dict[str, Any]:
     """Return the metrics so far. One that is undefined is left out."""
     w = instance.world
@@ -34,10 +42,7 @@ def metrics(instance: Instance) -> dict[str, Any]:
     times_s = _times_ms(instance)[submitted] / 1000
     result: dict[str, Any] = {"jct_s": float(times_s.sum()) / count}
     if len(times_s):
-        ordered = np.sort(times_s)
-        below, between = divmod(0.99 * (len(ordered) - 1), 1)
-        low, high = ordered[int(below)], ordered[min(int(below) + 1, len(ordered) - 1)]
-        result["jct_p99_s"] = float(low + between * (high - low))
+        result["jct_p99_s"] = _quantile(times_s, 0.99)
         opportunistic = plans["opportunistic"][submitted]
         for name, chosen in (("guaranteed", ~opportunistic), ("opportunistic", opportunistic)):
             if some := np.count_nonzero(chosen):

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from yarn_env.core import codes
+from yarn_env.core.state import World
 from yarn_env.errors import InputError
 from yarn_env.instance import Instance
 
@@ -49,9 +50,18 @@ def _nodes(tables: Columns) -> Columns:
     }
 
 
-def _containers(tables: Columns, rows: NDArray[np.intp], now_ms: int) -> Columns:
-    live = tables["containers"][rows]
-    stopped_ms = np.where(live["state"] == codes.RUNNING, now_ms, live["stopped_ms"])
+def _ran_s(containers: NDArray[Any], now_ms: int) -> NDArray[np.float64]:
+    stopped_ms = np.where(containers["state"] == codes.RUNNING, now_ms, containers["stopped_ms"])
+    latest_ms = containers["working"] * (stopped_ms - containers["started_ms"])
+    return (containers["ran_ms"] + latest_ms) / 1000
+
+
+def _containers(tables: Columns, now_ms: int) -> Columns:
+    used = tables["containers"][: tables["run"]["containers"]["touched"][0]]
+    rows = np.flatnonzero(used["state"] >= codes.GRANTED)
+    live = used[rows[np.argsort(used["serial"][rows])]]
+    state, names = live["state"], np.array(codes.CONTAINER_STATES)
+    is_on_its_node = (state > codes.SENT) & (state < codes.REPORTED)
     duration_ms = tables["groups"]["duration_ms"][live["group"]]
     return {
         "id": live["serial"],
@@ -59,13 +69,14 @@ def _containers(tables: Columns, rows: NDArray[np.intp], now_ms: int) -> Columns
         "stage": tables["asks"]["stage"][live["ask"]],
         "task": live["task"],
         "node": live["node"],
-        "state": np.array(codes.CONTAINER_STATES)[live["state"]],
+        "rm_state": names[np.where(is_on_its_node, codes.SENT, state)],
         "master": live["master"],
         "opportunistic": live["opportunistic"],
         "memory_mb": live["held"]["memory_mb"],
         "vcores": live["held"]["vcores"],
         "asked_s": live["asked_ms"] / 1000,
-        "ran_s": (live["ran_ms"] + live["working"] * (stopped_ms - live["started_ms"])) / 1000,
+        "hidden_state": names[state],
+        "hidden_ran_s": _ran_s(live, now_ms),
         "hidden_duration_s": np.where(live["master"], 0, duration_ms) / 1000,
     }
 
@@ -90,47 +101,55 @@ def _jobs(tables: Columns) -> Columns:
     }
 
 
-def _decision(instance: Instance) -> tuple[Columns, Columns]:
-    w = instance.world
-    kind, shown = w.decision.kind, w.arrays["shown"][: w.decision.rows]
-    containers = w.arrays["containers"]
-    if kind == codes.PLACE:
-        subject = containers[[w.asks[w.call.ask].pending.head]]
-        nodes, victims, first_action = shown["index"], np.full(len(shown), codes.NONE), 0
-    elif kind == codes.RECLAIM:
-        subject = containers[[w.reclaim.target]]
-        nodes, victims = containers["node"][shown["index"]], containers["serial"][shown["index"]]
-        first_action = w.config.candidates + 1
-    else:
-        subject, shown, first_action = containers[:0], shown[:0], 0
-        nodes = victims = shown["index"]
-    decision = {
-        "time_s": np.full(len(subject), w.run.now_ms / 1000),
-        "kind": np.full(len(subject), "place" if kind == codes.PLACE else "reclaim", "U7"),
+def _decision(w: World) -> Columns:
+    rows = []  # of the container that needs room, if a decision is pending
+    if w.decision.kind == codes.PLACE:
+        rows = [w.asks[w.call.ask].pending.head]
+    elif w.decision.kind == codes.RECLAIM:
+        rows = [w.reclaim.target]
+    subject = w.arrays["containers"][rows]
+    return {
+        "time_s": np.full(len(rows), w.run.now_ms / 1000),
+        "kind": np.full(len(rows), "place" if w.decision.kind == codes.PLACE else "reclaim", "U7"),
         "job": w.arrays["apps"]["job"][subject["app"]],
         "task": subject["task"],
         "node": subject["node"],
         "memory_mb": subject["held"]["memory_mb"],
         "vcores": subject["held"]["vcores"],
     }
-    actions = np.arange(len(shown)) + first_action
-    return decision, {"action": actions, "node": nodes, "victim": victims, "legal": shown["legal"]}
+
+
+def _actions(w: World) -> Columns:
+    count = 0 if w.decision.kind == codes.NO_DECISION else w.decision.rows
+    shown = w.arrays["shown"][:count]
+    actions = {
+        "action": np.arange(count),
+        "legal": shown["legal"],
+        "node": shown["index"],
+        "victim": np.full(count, codes.NONE),
+        "victim_ran_s": np.zeros(count),
+    }
+    if w.decision.kind == codes.RECLAIM:
+        victims = w.arrays["containers"][shown["index"]]
+        actions["action"] += w.config.candidates + 1
+        actions["node"], actions["victim"] = victims["node"], victims["serial"]
+        # The node itself takes this decision, so it knows how long each has run.
+        actions["victim_ran_s"] = _ran_s(victims, int(w.run.now_ms))
+    return actions
 
 
 def state(instance: Instance) -> dict[str, NDArray[Any]]:
-    """Return read-only tables. A column that no scheduler could know starts with `hidden_`."""
+    """Return read-only tables. A column that an observation may not use starts with `hidden_`.
+
+    Those are true durations, and what is happening on nodes other than the one that decides.
+    """
     w = instance.world
-    tables = w.arrays
-    states = tables["containers"]["state"][: w.run.containers.touched]
-    rows = np.flatnonzero(states >= codes.GRANTED)
-    rows = rows[np.argsort(tables["containers"]["serial"][rows])]
-    decision, actions = _decision(instance)
     return {
-        "decision": _table(decision),
-        "actions": _table(actions),
-        "nodes": _table(_nodes(tables)),
-        "containers": _table(_containers(tables, rows, int(w.run.now_ms))),
-        "jobs": _table(_jobs(tables)),
+        "decision": _table(_decision(w)),
+        "actions": _table(_actions(w)),
+        "nodes": _table(_nodes(w.arrays)),
+        "containers": _table(_containers(w.arrays, int(w.run.now_ms))),
+        "jobs": _table(_jobs(w.arrays)),
     }
 
 

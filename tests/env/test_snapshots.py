@@ -98,7 +98,7 @@ def test_resampling_keeps_all_that_was_seen_and_leaves_a_sound_episode(seed):
 
     assert data_equivalence(env.restore(snapshot, resample_seed=1), observation, exact=True)
 
-    seen = [name for name in state["containers"].dtype.names if not name.startswith("hidden_")]
+    seen = [name for name in state["containers"].dtype.names if name != "hidden_duration_s"]
     assert env.state()["containers"][seen].tolist() == state["containers"][seen].tolist()
     rest = env.rollout()
     check_state(world_of(env))
@@ -134,7 +134,8 @@ def test_a_resampled_future_owes_nothing_to_the_true_one():
     jobs["submit_ms"][later] += 5000
     groups["duration_ms"][episode.workload.stages["first_group"][later.argmax()] :] *= 3
     waiting = env.state()["containers"]
-    groups["duration_ms"][waiting.task[(waiting.state == "queued") & ~waiting.master]] *= 3
+    queued = waiting[(waiting.hidden_state == "queued") & ~waiting.master]
+    groups["duration_ms"][queued.task] *= 3
     other = episode.setup.episode(replace(episode.workload, jobs=jobs, groups=groups))
 
     returns = []

@@ -105,7 +105,7 @@ def test_the_pictures_areas_are_in_proportion_and_hadoops_victim_stands_out(tmp_
 def test_a_cluster_of_any_size_fits_one_frame_and_one_screen_of_text(nodes):
     env = make("rgb_array", nodes=nodes, jobs=max(nodes // 4, 20))
     env.reset(seed=0)
-    while not (env.state()["containers"].ran_s > 1).any():
+    while not (env.state()["containers"].hidden_ran_s > 1).any():
         env.rollout(horizon_s=2)
 
     frame, text = env.render(), rendered(env, "ansi")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from yarn_env.files import printable
 from yarn_env.scenario.cluster import Cluster, Size
 
 
@@ -45,7 +46,7 @@ class Scene:
         self._cluster, self._job_name = cluster, job_name
         self.nodes = state["nodes"].view(np.ndarray)
         containers = state["containers"].view(np.ndarray)
-        containers = containers[~np.isin(containers["state"], ("ended", "reported"))]
+        containers = containers[~np.isin(containers["hidden_state"], ("ended", "reported"))]
         kinds = _kinds(containers)
         # By node, then by kind, then oldest first.
         order = np.lexsort((kinds, containers["node"]))
@@ -59,6 +60,7 @@ class Scene:
         # The action that picks each legal node, or each legal victim by its container's id.
         targets = legal["victim" if self.is_reclaim else "node"].tolist()
         self.actions: dict[int, int] = dict(zip(targets, legal["action"].tolist(), strict=True))
+        self.victims = legal if self.is_reclaim else legal[:0]
         chosen = legal[legal["action"] == builtin_action]
         self.builtin_node = int(chosen["node"][0]) if len(chosen) else None
         self.builtin_victim = int(chosen["victim"][0]) if len(chosen) and self.is_reclaim else None
@@ -97,7 +99,7 @@ class Scene:
 
 
 def _kinds(containers: NDArray[Any]) -> NDArray[np.int64]:
-    state, opportunistic = containers["state"], containers["opportunistic"].astype(bool)
+    state, opportunistic = containers["hidden_state"], containers["opportunistic"].astype(bool)
     rules = {
         Kind.COMING: np.isin(state, ("granted", "sent")),
         Kind.PAUSED: state == "paused",
@@ -134,6 +136,5 @@ def _summary(jobs: NDArray[Any], time_s: float, metrics: Mapping[str, Any]) -> s
 
 
 def _shown(name: str, most: int) -> str:
-    """Names come from users' files: keep their control characters away from the terminal."""
-    name = name if name.isprintable() else repr(name)
+    name = printable(name)
     return name if len(name) <= most else f"{name[: most // 2 - 2]}...{name[1 - most // 2 :]}"

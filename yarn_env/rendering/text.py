@@ -46,7 +46,5 @@ def _letters(letters: NDArray[np.str_], lengths: NDArray[np.float64]) -> str:
 def _victims(scene: Scene) -> list[str]:
     if not scene.is_reclaim:
         return []
-    victims = scene.containers[np.isin(scene.containers["id"], list(scene.actions))]
-    ran_s = {scene.actions[victim["id"]]: victim["ran_s"] for victim in victims}
-    ages = ", ".join(f"{action} ({ran_s[action]:,.0f} s)" for action in sorted(ran_s))
+    ages = ", ".join(f"{row['action']} ({row['victim_ran_s']:,.0f} s)" for row in scene.victims)
     return [f"Victims, with their running times: {ages}"]
