@@ -7,12 +7,13 @@ from typing import Any, Literal
 
 import numpy as np
 import safetensors.numpy
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from yarn_agents.batches import Array
 from yarn_agents.network import NetworkPolicy, Weights, weight_shapes
 from yarn_env import InputError, limits
 from yarn_env.features import FEATURE_NAMES
+from yarn_env.scenario.model import Scenario, make_scenarios
 
 RUN_FILE = "run.json"
 POLICY_FILE = "policy.safetensors"
@@ -37,7 +38,7 @@ class Run(BaseModel):
     seed: int
     steps: int
     init: str | None = None
-    scenarios: list[dict[str, Any]]
+    scenarios: list[dict[str, Any]] = Field(min_length=1)
     features: dict[str, tuple[str, ...]] = FEATURE_NAMES
     packages: dict[str, str] = {}
     validation: list[Score] = []
@@ -48,10 +49,23 @@ class Run(BaseModel):
         return max(self.validation, key=lambda score: score.speedup)
 
 
+def find_runs(path: str | os.PathLike[str]) -> list[Path]:
+    """Return the run at `path`, or else the runs directly inside it."""
+    if not os.path.isdir(path):
+        raise InputError(f"{os.fspath(path)!r}: no such run folder")
+    folder = Path(path)
+    if os.path.isfile(folder / RUN_FILE):
+        return [folder]
+    if inside := sorted(file.parent for file in folder.glob(f"*/{RUN_FILE}")):
+        return inside
+    raise InputError(f"{folder} is not a training run: it holds no {RUN_FILE}")
+
+
 def read_run(folder: str | os.PathLike[str]) -> Run:
     path = Path(folder, RUN_FILE)
     if not os.path.isfile(path):
-        raise InputError(f"{folder} is not a training run: it holds no {RUN_FILE}")
+        example = find_runs(folder)[0]
+        raise InputError(f"{folder} is a folder of runs: name one of them, such as {example}")
     try:
         run = Run.model_validate_json(_read(path))
     except ValidationError as error:
@@ -67,6 +81,15 @@ def read_run(folder: str | os.PathLike[str]) -> Run:
                 f" in {differing}. Train it again with this version"
             )
     return run
+
+
+def read_scenarios(folder: str | os.PathLike[str]) -> list[Scenario]:
+    """Return what the run was trained on. The files that they name need not be there."""
+    recorded = read_run(folder).scenarios
+    try:
+        return make_scenarios(scenario=recorded)
+    except InputError as error:
+        raise InputError(f"{Path(folder, RUN_FILE)}: {error}") from None
 
 
 def load_weights(folder: str | os.PathLike[str]) -> Weights:

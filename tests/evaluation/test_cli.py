@@ -30,21 +30,23 @@ def test_flags_give_the_same_document_as_keywords(command):
     assert json.loads(out) == dict(expected)
 
 
+@pytest.mark.parametrize("workers", ["1", "2"])
 def test_a_module_in_the_working_folder_can_play_and_print_without_spoiling_the_json(
-    command, tmp_path, monkeypatch
+    tmp_path, workers
 ):
     (tmp_path / "chatty.py").write_text(
         "def act(observations):\n"
-        "    print('thinking')\n"
+        "    print('thinking', flush=True)\n"
         "    return observations['action_mask'].argmax(axis=1)\n"
     )
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", sys.path.copy())
+    flags = ["--scenario=small", "--jobs=3", "--episodes=20", f"--workers={workers}", "--json"]
+    # Like the installed command, -P leaves the working folder off the import path.
+    command = [sys.executable, "-P", "-m", "yarn_agents.cli", "compare", "chatty:act", *flags]
 
-    _, out, err = command("compare", "chatty:act", *SMALL, "--jobs", 3, "--json")
+    ran = subprocess.run(command, cwd=tmp_path, env=ENVIRONMENT, capture_output=True, text=True)
 
-    assert json.loads(out)["policies"]["chatty:act"]["finished_jobs"]["mean"] == 3
-    assert "thinking" in err
+    assert json.loads(ran.stdout)["policies"]["chatty:act"]["finished_jobs"]["mean"] == 3
+    assert "thinking" in ran.stderr
 
 
 @pytest.mark.parametrize(
@@ -74,6 +76,14 @@ def test_an_unknown_flag_gives_status_2(command):
 
     assert status == 2
     assert "nodse" in err
+
+
+@pytest.mark.parametrize("name", ["compare", "train"])
+def test_an_empty_out_is_not_taken_for_the_working_folder(command, name):
+    status, _, err = command(name, *SMALL, "--out", "")
+
+    assert status == 2
+    assert "it is empty" in err
 
 
 def test_inspect_counts_a_traces_work(command, write_trace):

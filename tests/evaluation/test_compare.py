@@ -1,4 +1,5 @@
 import os
+import sys
 import threading
 
 import gymnasium as gym
@@ -61,13 +62,31 @@ def test_results_do_not_depend_on_the_number_of_workers():
 
 @pytest.mark.skipif(joblib.cpu_count() < 2, reason="needs a second process")
 def test_trouble_in_a_worker_process_is_explained():
+    class Unloadable:
+        __call__ = staticmethod(first_legal)
+
+        def __reduce__(self):
+            return int, ("not a number",)
+
     lock = threading.Lock()
     options = {"scenario": "small", "jobs": 2, "episodes": 20, "workers": 2}
 
     with pytest.raises(InputError, match="cannot be copied"):
         compare({"locked": lambda o: lock and first_legal(o)}, **options)
+    with pytest.raises(InputError, match="cannot be copied"):
+        compare({"unloadable": Unloadable()}, **options)
     with pytest.raises(InputError, match="worker process died"):
         compare({"fatal": lambda o: os._exit(1)}, **options)
+
+
+def test_a_progress_bar_leaves_a_policys_prints_on_standard_output(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+
+    compare({"chatty": lambda o: print("thinking") or first_legal(o)}, **SMALL)
+
+    out, err = capsys.readouterr()
+    assert "thinking" in out and "Playing episodes" in err
 
 
 def test_a_setting_after_the_name_holds_for_that_contender_alone():

@@ -5,6 +5,7 @@ import re
 from xml.etree import ElementTree
 
 import gymnasium as gym
+import matplotlib
 import numpy as np
 import pytest
 
@@ -52,6 +53,13 @@ def test_the_report_loads_nothing_from_outside(saved):
     links = re.findall(r'(?:src|href)="([^"]*)"', page)
     assert len(links) == 3 + len(POLICIES)
     assert all(link.startswith("data:") for link in links)
+
+
+def test_the_report_does_not_depend_on_the_users_matplotlib_settings(saved, tmp_path):
+    with matplotlib.rc_context({"text.usetex": True, "axes.facecolor": "black"}):
+        compare(POLICIES, out=tmp_path, **OPTIONS)
+
+    assert (tmp_path / "report.html").read_bytes() == (saved[1] / "report.html").read_bytes()
 
 
 def test_a_long_episode_is_scored_whole_but_drawn_shorter(saved, tmp_path, monkeypatch):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from yarn_agents import compare, runs
+from yarn_agents import compare, get_policy, runs
 from yarn_agents.network import weight_shapes
 from yarn_env import InputError
 
@@ -49,6 +49,20 @@ def test_the_same_run_twice_is_refused(tmp_path):
 def test_a_folder_that_is_no_run_is_refused(tmp_path):
     with pytest.raises(InputError, match="not a training run"):
         compare(tmp_path, **SMALL)
+
+
+def test_one_policy_is_not_picked_from_a_folder_of_runs(tmp_path):
+    write_run(tmp_path / "seed-0")
+
+    with pytest.raises(InputError, match=r"name one of them, such as .*seed-0"):
+        get_policy(tmp_path)
+
+
+def test_a_fault_in_a_runs_scenario_is_blamed_on_its_record(tmp_path):
+    run = write_run(tmp_path / "run", control=["place"])
+
+    with pytest.raises(InputError, match=r"run\.json: .*control"):
+        compare(run, **SMALL)
 
 
 def test_a_run_takes_only_the_decisions_that_it_was_trained_on(tmp_path):

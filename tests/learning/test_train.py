@@ -6,7 +6,7 @@ import pytest
 from yarn_agents import compare, runs, train
 from yarn_agents.baselines import PRETRAINED_FOLDER
 from yarn_agents.cli import main
-from yarn_agents.evaluation.workers import Workers
+from yarn_agents.evaluation import workers
 from yarn_agents.learning import loop, validation
 from yarn_env import InputError
 
@@ -102,17 +102,55 @@ def test_an_earlier_run_is_replaced_only_when_asked_and_other_files_stay(tmp_pat
     assert (tmp_path / "notes.txt").read_text() == "mine"
 
 
-def test_a_run_for_a_ray_cluster_comes_back_as_values(tmp_path, monkeypatch):
-    def elsewhere(_, function, shared, tasks, label):
-        results = [function(shared, task) for task in tasks]
-        assert not any((tmp_path / "far").iterdir())
-        return results
+def test_a_mistake_that_shows_late_does_not_cost_the_earlier_run(tmp_path):
+    (tmp_path / runs.RUN_FILE).write_text("precious")
 
-    monkeypatch.setattr(Workers, "map", elsewhere)
-    far, near = train(out=tmp_path / "far", ray="auto", **BRIEF), train(out=tmp_path / "b", **BRIEF)
-    name = "checkpoint.safetensors"
-    assert (far / name).read_bytes() == (near / name).read_bytes()
-    assert any((far / "tensorboard").iterdir())
+    for mistake in ({"ray": "no-port"}, {"node_memory_mb": 512}):
+        with pytest.raises(InputError):
+            train(out=tmp_path, overwrite=True, **BRIEF | mistake)
+
+    assert (tmp_path / runs.RUN_FILE).read_text() == "precious"
+
+
+def test_resuming_also_trains_the_seeds_whose_turn_never_came(tmp_path, monkeypatch):
+    scripted_scores(monkeypatch, 1.0, KeyboardInterrupt, 1.1, 1.2)
+    with pytest.raises(KeyboardInterrupt):
+        train(out=tmp_path, seed=8, seeds=3, workers=1, **BRIEF)
+
+    train(out=tmp_path, resume=True, workers=1, quiet=True, nodes=TINY["nodes"])
+
+    best = {run.seed: run.best.speedup for run in map(runs.read_run, runs.find_runs(tmp_path))}
+    assert best == {8: 1.0, 9: 1.1, 10: 1.2}
+
+
+def test_resuming_with_no_checkpoint_says_so_and_replaces_no_comparison(tmp_path, capsys):
+    train(out=tmp_path / "new", resume=True, **BRIEF | {"quiet": False})
+    assert "holds no checkpoint" in capsys.readouterr().err
+
+    (tmp_path / "report.html").touch()
+    with pytest.raises(InputError, match=r"already holds report\.html"):
+        train(out=tmp_path, resume=True, **BRIEF)
+
+
+def test_seeds_are_not_put_beside_another_run_that_would_be_scored_with_them(tmp_path):
+    (tmp_path / "ppo-1").mkdir()
+    (tmp_path / "ppo-1" / runs.RUN_FILE).touch()
+
+    with pytest.raises(InputError, match="ppo-1 is in it"):
+        train(out=tmp_path, seeds=2, **BRIEF)
+
+
+def test_a_seed_that_has_come_back_from_ray_is_kept_when_a_later_one_fails(tmp_path, monkeypatch):
+    def one_then_a_fault(function, shared, tasks, address):
+        yield 0, function(shared, tasks[0])
+        raise InputError("a task failed")
+
+    monkeypatch.setattr(workers, "_connect", lambda address: None)
+    monkeypatch.setattr(workers, "_run_on_ray", one_then_a_fault)
+    with pytest.raises(InputError, match="a task failed"):
+        train(out=tmp_path, seeds=2, ray="auto", **BRIEF)
+
+    assert runs.find_runs(tmp_path) == [tmp_path / "seed-0"]
 
 
 @pytest.mark.parametrize(

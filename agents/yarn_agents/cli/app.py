@@ -7,6 +7,7 @@ import typer
 
 from yarn_agents.cli.compare import compare, tune
 from yarn_agents.cli.files import export, inspect
+from yarn_agents.cli.options import switch
 from yarn_agents.cli.train import train
 
 app = typer.Typer(
@@ -31,7 +32,7 @@ def _print_version(asked: bool) -> None:
 @app.callback()
 def _about(
     _: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+        bool, switch("--version", "Show the version and exit.", callback=_print_version)
     ] = False,
 ) -> None:
     """Simulate Hadoop YARN's opportunistic containers: train, compare and tune schedulers."""

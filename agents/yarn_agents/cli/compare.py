@@ -1,15 +1,12 @@
 """The `compare` and `tune` commands."""
 
-import sys
-from collections.abc import Callable
-from contextlib import redirect_stdout
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import yarn_agents
 from yarn_agents.cli import options as flags
-from yarn_agents.cli.printing import show
+from yarn_agents.cli.printing import chatter_on_stderr, show
 
 Policies = Annotated[
     list[str] | None,
@@ -47,7 +44,9 @@ def compare(
     options |= {"episodes": episodes, "seed": seed, "workers": workers, "ray": ray}
     if policies:
         options["policies"] = policies
-    _run(yarn_agents.compare, as_json, baseline=baseline, out=out, overwrite=overwrite, **options)
+    with chatter_on_stderr():
+        result = yarn_agents.compare(baseline=baseline, out=out, overwrite=overwrite, **options)
+    show(result, as_json, out)
 
 
 @flags.scenario_flags
@@ -64,13 +63,6 @@ def tune(
 ) -> None:
     """Find the best stock Hadoop settings, and whether opportunistic containers pay."""
     options |= {"episodes": episodes, "seed": seed, "workers": workers, "ray": ray}
-    _run(yarn_agents.tune, as_json, out=out, overwrite=overwrite, **options)
-
-
-def _run(function: Callable[..., Any], as_json: bool, **arguments: Any) -> None:
-    # What a user's policy prints must not get into the JSON.
-    with redirect_stdout(sys.stderr):
-        result = function(**arguments)
-    show(result, as_json)
-    if arguments["out"] and not as_json:
-        print(f"\nThe report is in {arguments['out'] / 'report.html'}")
+    with chatter_on_stderr():
+        result = yarn_agents.tune(out=out, overwrite=overwrite, **options)
+    show(result, as_json, out)

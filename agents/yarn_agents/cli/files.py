@@ -47,7 +47,7 @@ def export(
     path: Annotated[Path, Argument(metavar="FILE", help="The CSV file to write.")],
     *,
     seed: Annotated[int, Option(metavar="N", min=0, help="The episode's seed.")] = 0,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace the file.")] = False,
+    overwrite: Annotated[bool, flags.switch("--overwrite", "Replace the file.")] = False,
     options: dict[str, Any],
 ) -> None:
     """Write one episode's workload, generated or read, as a CSV trace."""

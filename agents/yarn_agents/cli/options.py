@@ -6,21 +6,35 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
-from typer import CallbackParam, Option
+from typer import BadParameter, CallbackParam, Option
 
 from yarn_env import InputError
 from yarn_env.scenario.model import PRESETS, Scenario
+
+
+def switch(flag: str, about: str, **more: Any) -> Any:
+    # Typer's help would show `<bool>`, as if it took a value.
+    return Option(flag, metavar="", help=about, **more)
+
+
+def folder_option(about: str) -> Any:
+    return Option(metavar="DIR", help=about, parser=_folder)
+
+
+def _folder(text: str) -> Path:
+    if not text:  # `Path` would take it for the working folder
+        raise BadParameter("it is empty")
+    return Path(text)
+
 
 Episodes = Annotated[
     int | None,
     Option(metavar="N", help="Episodes to score. Default: 30, or fewer for a whole trace."),
 ]
 Seed = Annotated[int, Option(metavar="N", help="The first episode's seed.")]
-Out = Annotated[
-    Path | None, Option(metavar="DIR", help="Write CSV files and report.html to this folder.")
-]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results in --out.")]
-Json = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.")]
+Out = Annotated[Path | None, folder_option("Write CSV files and report.html to this folder.")]
+Overwrite = Annotated[bool, switch("--overwrite", "Replace earlier results in --out.")]
+Json = Annotated[bool, switch("--json", "Print one JSON document and nothing else.")]
 WorkerCount = Annotated[int | None, Option(metavar="N", help="Cores to use. Default: all.")]
 Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster instead.")]
 

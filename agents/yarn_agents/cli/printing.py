@@ -1,20 +1,45 @@
-"""Prints results on standard output, for people or as JSON."""
+"""Prints results on standard output, for people or as JSON, and keeps all else off it."""
 
 import json
-from collections.abc import Mapping
-from typing import Any
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console, RenderableType
 
 from yarn_agents.evaluation.terminal import as_text
 
+if TYPE_CHECKING:
+    from yarn_agents import Comparison
 
-def show(result: Mapping[str, Any], as_json: bool, **extra: Any) -> None:
-    """Print a comparison. `extra` adds keys to its JSON."""
+_STDOUT, _STDERR = 1, 2
+
+
+@contextmanager
+def chatter_on_stderr() -> Iterator[None]:
+    """Keep what policies and libraries print out of the result, in worker processes too."""
+    real = os.dup(_STDOUT)
+    os.dup2(_STDERR, _STDOUT)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(real, _STDOUT)
+        os.close(real)
+
+
+def show(result: "Comparison", as_json: bool, folder: Path | None, **extra: Any) -> None:
+    """Print a comparison, whose files are in `folder`. `extra` adds keys to its JSON."""
     if as_json:
         print_json({**result, **extra})
-    else:
-        print_rich(result)  # type: ignore[arg-type]
+        return
+    print_rich(result)
+    if folder:
+        print(f"\nThe report is in {folder / 'report.html'}")
 
 
 def print_json(document: Mapping[str, Any]) -> None:

@@ -1,6 +1,5 @@
 """The `train` command."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,7 +7,8 @@ from typer import Option
 
 import yarn_agents
 from yarn_agents.cli import options as flags
-from yarn_agents.cli.printing import show
+from yarn_agents.cli.printing import chatter_on_stderr, show
+from yarn_agents.evaluation.arguments import MAX_EPISODES, whole_number
 
 Steps = Annotated[
     int | None,
@@ -19,14 +19,14 @@ Steps = Annotated[
 Seed = Annotated[int | None, Option(metavar="N", help="The training seed. Default: 0.")]
 Seeds = Annotated[int | None, Option(metavar="N", help="Train N runs, into OUT/seed-*.")]
 Out = Annotated[
-    Path | None, Option(metavar="DIR", help="The run's folder. Default: a new one under runs/.")
+    Path | None, flags.folder_option("The run's folder. Default: a new one under runs/.")
 ]
 Algorithm = Annotated[str | None, Option(metavar="NAME", help="ppo (the default) or evolution.")]
 Init = Annotated[
     str | None,
     Option(metavar="POLICY", help="Start from pretrained, a run's folder, or a baseline's copy."),
 ]
-Resume = Annotated[bool, Option("--resume", help="Go on from the last checkpoint in --out.")]
+Resume = Annotated[bool, flags.switch("--resume", "Go on from the last checkpoint in --out.")]
 
 
 @flags.scenario_flags
@@ -50,38 +50,38 @@ def train(
 
     Repeat --scenario to train on a mixture. The comparison is on the first one's test split.
     """
-    from yarn_agents.evaluation import plan, stock
-    from yarn_agents.runs import RUN_FILE, read_run
-
     if episodes is not None:
-        plan.whole_number("episodes", episodes, 1, plan.MAX_EPISODES)
+        whole_number("episodes", episodes, 1, MAX_EPISODES)  # now, and not after the training
     where: dict[str, Any] = {"workers": workers, "ray": ray}
-    folder = yarn_agents.train(
-        steps=steps,
-        seed=seed,
-        out=out,
-        algorithm=algorithm,
-        init=init,
-        seeds=seeds,
-        resume=resume,
-        overwrite=overwrite,
-        **where,
-        **options,
-    )
-    print(f"The policy is in {folder}. Comparing it with the baselines...", file=sys.stderr)
-    record = folder / RUN_FILE
-    run = read_run((record if record.exists() else min(folder.glob(f"*/{RUN_FILE}"))).parent)
-    rivals = [stock.LEAST_LOADED, stock.TUNED, stock.OFF, "best-heuristic"]
-    rivals += ["pretrained"] if run.init == "pretrained" else []
-    comparison = yarn_agents.compare(
+    with chatter_on_stderr():
+        folder = yarn_agents.train(
+            steps=steps,
+            seed=seed,
+            out=out,
+            algorithm=algorithm,
+            init=init,
+            seeds=seeds,
+            resume=resume,
+            overwrite=overwrite,
+            **where,
+            **options,
+        )
+        print(f"The policy is in {folder}. Comparing it with the baselines...")
+        comparison = _compare_with_baselines(folder, episodes=episodes, **where)
+    show(comparison, as_json, folder, run=str(folder))
+
+
+def _compare_with_baselines(folder: Path, **arguments: Any) -> "yarn_agents.Comparison":
+    from yarn_agents import runs
+    from yarn_agents.evaluation.comparison import RIVALS
+
+    run = runs.read_run(runs.find_runs(folder)[0])
+    rivals = [*RIVALS, "pretrained"] if run.init == "pretrained" else RIVALS
+    return yarn_agents.compare(
         {"trained": folder} | {name: name for name in rivals},
         scenario=run.scenarios[0],
         split="test",
-        episodes=episodes,
         out=folder,
         overwrite=True,
-        **where,
+        **arguments,
     )
-    show(comparison, as_json, run=str(folder))
-    if not as_json:
-        print(f"\nThe report is in {folder / 'report.html'}")

@@ -9,17 +9,18 @@ from yarn_agents.evaluation.contenders import Contender, Entries, Player, read_c
 from yarn_agents.evaluation.notes import caveats
 from yarn_agents.evaluation.plan import Plan, make_plan
 from yarn_agents.evaluation.results import Comparison
-from yarn_agents.evaluation.schedule import Lineup, play_lineups, shortened, vary
+from yarn_agents.evaluation.scenarios import shortened, vary
+from yarn_agents.evaluation.schedule import Lineup, play_lineups
 from yarn_agents.evaluation.scores import Record
-from yarn_agents.evaluation.search import Search, search
+from yarn_agents.evaluation.search import search
 from yarn_agents.evaluation.timeline import Timeline
 from yarn_agents.evaluation.workers import Workers
 from yarn_env import InputError
 from yarn_env.resolution import resolve
 from yarn_env.scenario.model import Scenario
-from yarn_env.scenario.settings import Settings
 
-DEFAULT_POLICIES = (stock.LEAST_LOADED, stock.TUNED, stock.OFF, "best-heuristic", "pretrained")
+RIVALS = (stock.LEAST_LOADED, stock.TUNED, stock.OFF, "best-heuristic")  # of any claim of a win
+DEFAULT_POLICIES = (*RIVALS, "pretrained")
 DRAWN_EPISODE_TASKS = 150_000
 
 
@@ -64,13 +65,14 @@ def compare(
 
 def score(contenders: Sequence[Contender], plan: Plan, baseline: str | None) -> Comparison:
     baseline = _choose_baseline(contenders, baseline)
+    for contender in contenders:
+        contender.scenario(plan.scenario)  # raises if its settings cannot be used
     # The search comes last, so that a fault in another contender shows at once.
-    tuned = [contender for contender in contenders if contender.rule == stock.TUNED]
-    played = _play([each for each in contenders if each.rule != stock.TUNED], plan, None)
-    for contender in tuned:
-        scenario_of(contender, plan.scenario)
-    found = search(plan.scenario, plan.workers) if tuned else None
-    played |= _play(tuned, plan, found)
+    played = _play([each for each in contenders if each.rule != stock.TUNED], plan)
+    found = None
+    if tuned := [each for each in contenders if each.rule == stock.TUNED]:
+        found = search(plan.scenario, plan.workers)
+        played |= _play([each.starting_from(found.properties) for each in tuned], plan)
     records = {contender.name: played[contender.name] for contender in contenders}
     resolved = resolve(plan.scenario)
     return Comparison(
@@ -83,10 +85,10 @@ def score(contenders: Sequence[Contender], plan: Plan, baseline: str | None) -> 
     )
 
 
-def _play(contenders: Sequence[Contender], plan: Plan, found: Search | None) -> dict[str, Record]:
+def _play(contenders: Sequence[Contender], plan: Plan) -> dict[str, Record]:
     def lineup(contender: Contender, scenario: Scenario, player: Player | None) -> Lineup:
-        stays_here = contender.is_users_object and plan.workers == Workers()
-        return Lineup(contender.name, scenario_of(contender, scenario, found), player, stays_here)
+        stays_here = contender.is_users_object and plan.workers.is_default
+        return Lineup(contender.name, contender.scenario(scenario), player, stays_here)
 
     scored = [lineup(each, plan.scenario, player) for each in contenders for player in each.players]
     keep = bool(plan.out or plan.scenario.trace)  # for jobs.csv, or for the recorded times
@@ -130,28 +132,3 @@ def _plain(contenders: Sequence[Contender], rule: str) -> str | None:
         if (contender.rule, contender.settings, contender.options) == (rule, stock.STOCK[rule], {}):
             return contender.name
     return None
-
-
-def scenario_of(contender: Contender, scenario: Scenario, found: Search | None = None) -> Scenario:
-    settings: dict[str, str] = {}
-    if contender.rule == stock.TUNED and found:
-        settings = found.properties
-    elif contender.rule == stock.CURRENT and _is_configured_off(scenario):
-        settings = stock.STOCK[stock.OFF]
-    elif stock.needs_a_queue(contender.rule, resolve(scenario).settings):
-        settings = stock.USUAL_QUEUE
-    try:
-        own = vary(scenario, settings={**settings, **contender.settings}, **contender.options)
-        resolve(own)
-    except InputError as error:
-        raise InputError(f"{contender.name}: {error}") from None
-    return own
-
-
-def _is_configured_off(scenario: Scenario) -> bool:
-    """Say whether the feature is off in the user's files. The scenario would turn it on."""
-    if scenario.hadoop_conf is None:
-        return False
-    given = {**resolve(scenario).configured, **scenario.settings}
-    switch = {stock.ENABLED: given.get(stock.ENABLED, "false")}
-    return not Settings.from_properties(switch).opportunistic_enabled

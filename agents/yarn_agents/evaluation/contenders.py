@@ -4,14 +4,17 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from yarn_agents import baselines, runs
 from yarn_agents.evaluation import stock
 from yarn_agents.evaluation.policies import PerEpisode, Policy, check_policy, get_policy
+from yarn_agents.evaluation.scenarios import vary
 from yarn_env import InputError
+from yarn_env.resolution import resolve
+from yarn_env.scenario.model import Scenario
+from yarn_env.scenario.settings import Settings
 
 # Scenario options that one contender may change, because the workload does not depend on them.
 OWN_OPTIONS = ("control", "candidates", "max_hold_s", "start_timeout_s", "promote_after_s")
@@ -33,12 +36,39 @@ class Contender:
     players: tuple[Player | None, ...] = (None,)
     settings: Mapping[str, str] = field(default_factory=dict)
     options: Mapping[str, Any] = field(default_factory=dict)
-    runs: tuple[Path, ...] = ()
+    trained_on: tuple[Scenario, ...] = ()  # if it comes from run folders
 
     @property
     def is_users_object(self) -> bool:
         """Say whether the policy is an object of the caller's, which may not survive copying."""
-        return not self.runs and self.rule is None and not isinstance(self.players[0], str)
+        return not (self.trained_on or self.rule or isinstance(self.players[0], str))
+
+    def starting_from(self, settings: Mapping[str, str]) -> "Contender":
+        """Return this contender with its own settings laid over these."""
+        return replace(self, settings={**settings, **self.settings})
+
+    def scenario(self, common: Scenario) -> Scenario:
+        """Return the comparison's scenario with this contender's changes."""
+        settings: dict[str, str] = {}
+        if self.rule == stock.CURRENT and _is_configured_off(common):
+            settings = stock.STOCK[stock.OFF]
+        elif stock.needs_a_queue(self.rule, resolve(common).settings):
+            settings = stock.USUAL_QUEUE
+        try:
+            own = vary(common, settings={**settings, **self.settings}, **self.options)
+            resolve(own)
+        except InputError as error:
+            raise InputError(f"{self.name}: {error}") from None
+        return own
+
+
+def _is_configured_off(scenario: Scenario) -> bool:
+    """Say whether the feature is off in the user's files. The scenario would turn it on."""
+    if scenario.hadoop_conf is None:
+        return False
+    given = {**resolve(scenario).configured, **scenario.settings}
+    switch = {stock.ENABLED: given.get(stock.ENABLED, "false")}
+    return not Settings.from_properties(switch).opportunistic_enabled
 
 
 def read_contenders(entries: Entries) -> list[Contender]:
@@ -106,25 +136,14 @@ def _read_text(name: str, text: str) -> Contender:
 def _from_runs(
     name: str, paths: list[str], settings: dict[str, str], options: dict[str, Any]
 ) -> Contender:
-    folders = [folder for path in paths for folder in _run_folders(path)]
+    folders = [folder for path in paths for folder in runs.find_runs(path)]
     if len({folder.resolve() for folder in folders}) < len(folders):
         raise InputError(f"{name} lists the same run twice, which would understate its spread")
     # Weights are read here, and travel with the task: a worker may not see the folder.
     players = tuple(runs.load_policy(folder) for folder in folders)
+    trained_on = tuple(each for folder in folders for each in runs.read_scenarios(folder))
     # A run that left one kind of decision to Hadoop never learnt to take it.
-    controls = {
-        each.get("control", "both") for run in map(runs.read_run, folders) for each in run.scenarios
-    }
+    controls = {scenario.control for scenario in trained_on}
     if len(controls) == 1 and controls != {"both"}:
         options = {"control": controls.pop()} | options
-    return Contender(name, None, players, settings, options, tuple(folders))
-
-
-def _run_folders(path: str) -> list[Path]:
-    """Return the run at `path`, or the runs directly inside it."""
-    if not os.path.isdir(path):
-        raise InputError(f"{path!r}: no such run folder")
-    folder = Path(path)
-    if (folder / runs.RUN_FILE).exists():
-        return [folder]
-    return sorted(file.parent for file in folder.glob(f"*/{runs.RUN_FILE}")) or [folder]
+    return Contender(name, None, players, settings, options, trained_on)

@@ -1,15 +1,13 @@
 """What a reader must know before trusting a comparison's figures."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 
-from yarn_agents import runs
 from yarn_agents.evaluation import stock
 from yarn_agents.evaluation.contenders import Contender
-from yarn_agents.evaluation.schedule import is_whole_trace
+from yarn_agents.evaluation.scenarios import is_whole_trace
 from yarn_agents.evaluation.scores import Record, obstacle
 from yarn_env.resolution import Resolved, resolve
-from yarn_env.scenario.model import make_scenario
+from yarn_env.scenario.model import Scenario
 
 
 def caveats(
@@ -52,30 +50,20 @@ def _seen_before(contender: Contender, resolved: Resolved) -> Iterator[str]:
         yield f"{name} is scored on jobs that it was tuned on."
     if contender.rule == "pretrained" and not scenario.trace and scenario.split != "test":
         yield f"{name} is scored on the {scenario.split} split, which its training used."
-    if any(_trained_on(folder, resolved) for folder in contender.runs):
+    if any(_shares_jobs(trained, resolved) for trained in contender.trained_on):
         yield f"{name} is scored on jobs that it was trained on."
 
 
-def _trained_on(folder: Path, resolved: Resolved) -> bool:
-    scenario = resolved.scenario
-    for source in runs.read_run(folder).scenarios:
-        trained = make_scenario(scenario=source)
-        # By name, since a run folder and its trace may have been copied to another machine.
-        if _file_name(trained.trace) != _file_name(scenario.trace):
-            continue
-        # The validation split chose the checkpoint.
-        if scenario.split in (trained.split, "validation") or not resolved.held_out:
-            return True
-        if (
-            scenario.trace
-            and not resolve(scenario.model_copy(update={"jobs": trained.jobs})).held_out
-        ):
-            return True
-    return False
-
-
-def _file_name(path: Path | None) -> str | None:
-    return None if path is None else path.name
+def _shares_jobs(trained: Scenario, resolved: Resolved) -> bool:
+    scored = resolved.scenario
+    # By name, since a run folder and its trace may have been copied to another machine.
+    if (trained.trace and trained.trace.name) != (scored.trace and scored.trace.name):
+        return False
+    # The validation split chose the checkpoint.
+    if scored.split in (trained.split, "validation") or not resolved.held_out:
+        return True
+    as_trained = scored.model_copy(update={"jobs": trained.jobs})
+    return scored.trace is not None and not resolve(as_trained).held_out
 
 
 def _overridden(contender: Contender, resolved: Resolved) -> Iterator[str]:

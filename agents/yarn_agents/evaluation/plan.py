@@ -2,20 +2,18 @@
 
 import os
 from dataclasses import dataclass
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 from yarn_agents.evaluation import outputs
-from yarn_agents.evaluation.schedule import episode_tasks, is_whole_trace, vary
+from yarn_agents.evaluation.arguments import MAX_EPISODES, MAX_SEED, whole_number
+from yarn_agents.evaluation.scenarios import episode_tasks, is_whole_trace, vary
 from yarn_agents.evaluation.workers import Workers
 from yarn_env import InputError
 from yarn_env.resolution import Resolved, resolve
 from yarn_env.scenario.model import Scenario, make_scenarios
 
 DEFAULT_EPISODES = 30
-MAX_EPISODES = 100_000
-MAX_SEED = 2**62
 # Replays of a whole trace differ little, so by default there are only as many as fit in this.
 REPLAY_TASKS = 400_000
 MAX_REPLAYS = 10
@@ -47,6 +45,7 @@ def make_plan(
     if episodes is None:
         episodes = _default_episodes(resolved)
     episodes = whole_number("episodes", episodes, 1, MAX_EPISODES)
+    workers.connect()
     folder = None if out is None else outputs.claim_folder(Path(out).expanduser(), overwrite)
     return Plan(scenario, range(seed, seed + episodes), folder, workers)
 
@@ -55,9 +54,3 @@ def _default_episodes(resolved: Resolved) -> int:
     if not is_whole_trace(resolved.scenario):
         return DEFAULT_EPISODES
     return min(MAX_REPLAYS, max(1, REPLAY_TASKS // episode_tasks(resolved)))
-
-
-def whole_number(name: str, value: Any, low: int, high: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise InputError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}")
-    return int(value)

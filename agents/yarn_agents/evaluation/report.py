@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import jinja2
-import matplotlib
+import matplotlib.style
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -40,7 +40,8 @@ def render_report(comparison: Comparison, scenario_toml: str) -> str:
 
 
 def _images(comparison: Comparison, timelines: Mapping[str, Timeline]) -> dict[str, object]:
-    with matplotlib.rc_context(figures.STYLE), warnings.catch_warnings():
+    # The user's own settings, such as LaTeX or linked images, would break the page.
+    with matplotlib.style.context(figures.STYLE, after_reset=True), warnings.catch_warnings():
         # The browser draws the text, with its own fonts.
         warnings.filterwarnings("ignore", "Glyph .* missing")
         end_s = figures.common_end_s(timelines)

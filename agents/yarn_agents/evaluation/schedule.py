@@ -6,18 +6,14 @@ The division depends on the episodes alone, so results do not depend on the numb
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
 
 from yarn_agents.evaluation.contenders import Player
 from yarn_agents.evaluation.play import Batch, Episode, play_batch
 from yarn_agents.evaluation.policies import PerEpisode
+from yarn_agents.evaluation.scenarios import episode_tasks
 from yarn_agents.evaluation.workers import Workers
-from yarn_env import InputError
-from yarn_env.env import YarnEnv
-from yarn_env.resolution import Resolved, resolve
-from yarn_env.scenario.model import Scenario, make_scenario
+from yarn_env.resolution import resolve
+from yarn_env.scenario.model import Scenario
 
 # A policy pays for each call, so it plays many episodes at once. The kernel's own rule does not.
 POLICY_BATCH = 16
@@ -35,35 +31,6 @@ class Lineup:
     scenario: Scenario
     player: Player | None = None
     stays_here: bool = False  # play in the caller's own thread
-
-
-def vary(scenario: Scenario, **options: Any) -> Scenario:
-    return make_scenario(scenario=scenario, **options)
-
-
-def episode_tasks(resolved: Resolved) -> int:
-    """Return the number of tasks in a typical episode, as a measure of its cost."""
-    return resolved.workload(np.random.default_rng(0)).tasks
-
-
-def shortened(scenario: Scenario, tasks: int) -> Scenario:
-    """Return the scenario with fewer jobs, if need be, so that episodes have about `tasks`."""
-    workload = resolve(scenario).workload(np.random.default_rng(0))
-    if workload.tasks <= tasks:
-        return scenario
-    return vary(scenario, jobs=math.ceil(len(workload.jobs) * tasks / workload.tasks))
-
-
-def is_whole_trace(scenario: Scenario) -> bool:
-    return scenario.trace is not None and scenario.jobs is None
-
-
-def why_it_cannot_run(scenario: Scenario) -> str | None:
-    try:
-        YarnEnv(scenario=resolve(scenario)).reset(seed=0)
-    except InputError as error:
-        return str(error)
-    return None
 
 
 def play_lineups(
@@ -90,7 +57,7 @@ def play_lineups(
     for stays_here in (True, False):
         work = [batch for batch in batches if lineups[batch.lineup].stays_here == stays_here]
         policy_tasks = tasks * sum(len(batch.seeds) for batch in work if batch.player is not None)
-        is_small = workers == Workers() and 0 < policy_tasks < TASKS_WORTH_PROCESSES
+        is_small = workers.is_default and 0 < policy_tasks < TASKS_WORTH_PROCESSES
         where = Workers(1) if stays_here or is_small or not work else workers
         played = where.map(play_batch, shared, work, label=label, threads=not policy_tasks)
         for batch, result in zip(work, played, strict=True):
@@ -98,9 +65,9 @@ def play_lineups(
     return episodes
 
 
-def _batch_size(lineup: Lineup, episode_tasks: int) -> int:
+def _batch_size(lineup: Lineup, tasks: int) -> int:
     if lineup.player is None:
-        return math.ceil(KERNEL_BATCH_TASKS / episode_tasks)
+        return math.ceil(KERNEL_BATCH_TASKS / tasks)
     return PER_EPISODE_BATCH if isinstance(lineup.player, PerEpisode) else POLICY_BATCH
 
 

@@ -10,14 +10,8 @@ from dataclasses import dataclass
 
 from yarn_agents.evaluation import stock
 from yarn_agents.evaluation.play import Episode
-from yarn_agents.evaluation.schedule import (
-    Lineup,
-    episode_tasks,
-    play_lineups,
-    shortened,
-    vary,
-    why_it_cannot_run,
-)
+from yarn_agents.evaluation.scenarios import episode_tasks, shortened, vary, why_it_cannot_run
+from yarn_agents.evaluation.schedule import Lineup, play_lineups
 from yarn_agents.evaluation.workers import Workers
 from yarn_env.resolution import Resolved, resolve
 from yarn_env.scenario.model import Scenario

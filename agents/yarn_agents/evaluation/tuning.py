@@ -7,11 +7,11 @@ from typing import Any
 from xml.sax.saxutils import escape
 
 from yarn_agents.evaluation import outputs, stock, wording
-from yarn_agents.evaluation.comparison import scenario_of, score
+from yarn_agents.evaluation.comparison import score
 from yarn_agents.evaluation.contenders import read_contenders
 from yarn_agents.evaluation.plan import make_plan
 from yarn_agents.evaluation.results import Comparison
-from yarn_agents.evaluation.schedule import why_it_cannot_run
+from yarn_agents.evaluation.scenarios import why_it_cannot_run
 from yarn_agents.evaluation.workers import Workers
 
 # A smaller gain is within what the simulator leaves out, and not worth a change in production.
@@ -41,10 +41,12 @@ def tune(
     plan = make_plan(options, episodes, seed, out, overwrite, Workers(workers, ray))
     contenders = read_contenders([stock.OFF, stock.TUNED])
     notes = []
-    is_configured = plan.scenario.hadoop_conf or plan.scenario.settings
+    rivals = [stock.LEAST_LOADED]
+    if plan.scenario.hadoop_conf or plan.scenario.settings:
+        rivals.append(stock.CURRENT)
     # Settings under which nothing runs are a reason to tune, so they must not stop it.
-    for rival in read_contenders([stock.LEAST_LOADED, *[stock.CURRENT] * bool(is_configured)]):
-        if reason := why_it_cannot_run(scenario_of(rival, plan.scenario)):
+    for rival in read_contenders(rivals):
+        if reason := why_it_cannot_run(rival.scenario(plan.scenario)):
             notes.append(f"{rival.name} is left out: {reason}.")
         else:
             contenders.insert(1, rival)

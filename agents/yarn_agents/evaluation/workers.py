@@ -5,7 +5,6 @@ import os
 import signal
 import socket
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from multiprocessing import resource_tracker
@@ -16,6 +15,7 @@ from urllib.parse import urlsplit
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
+from yarn_agents.evaluation.arguments import MAX_WORKERS, whole_number
 from yarn_env import InputError
 
 Shared = TypeVar("Shared")
@@ -23,6 +23,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 CONNECT_TIMEOUT_S = 5
+_NOT_COPIED = "a policy cannot be copied to other processes; leave out `{}` to play it here"
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,18 @@ class Workers:
     ray: str | None = None
 
     def __post_init__(self) -> None:
-        if self.count is not None and not (isinstance(self.count, int) and self.count >= 1):
-            raise InputError(f"workers must be a whole number of at least 1, not {self.count!r}")
+        if self.count is not None:
+            whole_number("workers", self.count, 1, MAX_WORKERS)
+
+    @property
+    def is_default(self) -> bool:
+        """Say whether the caller left it to us where the tasks run."""
+        return self.count is None and self.ray is None
+
+    def connect(self) -> None:
+        """Join the Ray cluster now, if there is one, so that a wrong address changes no file."""
+        if self.ray is not None:
+            _connect(self.ray)
 
     def map(
         self,
@@ -44,12 +55,14 @@ class Workers:
         *,
         label: str,
         threads: bool = False,
+        on_result: Callable[[int, Result], None] = lambda index, result: None,
     ) -> list[Result]:
         """Return `function(shared, task)` for each task, in order, showing progress in a terminal.
 
         `shared` carries all that the tasks read, because a Ray worker may see none of our files.
         A task may run twice if its worker dies. `threads` says that the function spends its time
-        outside the GIL, so that starting processes would only cost time and memory.
+        outside the GIL, so that starting processes would only cost time and memory. `on_result`
+        gets each result, after its task's index, as soon as it is there.
         """
         if self.ray is None:
             finished = _run_locally(function, shared, tasks, self.count, threads)
@@ -60,6 +73,7 @@ class Workers:
             bar = progress.add_task(label, total=len(tasks))
             for index, result in finished:
                 results[index] = result
+                on_result(index, result)
                 progress.advance(bar)
         return [results[index] for index in range(len(tasks))]
 
@@ -75,6 +89,8 @@ def _progress_bar() -> Progress:
         console=console,
         transient=True,
         refresh_per_second=2,
+        # Rich would send what a policy prints to the bar's stream, even if it was meant for a file.
+        redirect_stdout=Console().is_terminal,
         disable=not console.is_terminal,
     )
 
@@ -87,6 +103,7 @@ def _run_locally(
     function: Callable, shared: Any, tasks: Sequence, count: int | None, threads: bool
 ) -> Generator[tuple[int, Any], None, None]:
     import joblib
+    from joblib.externals.loky.process_executor import BrokenProcessPool, TerminatedWorkerError
 
     parallel = joblib.Parallel(
         n_jobs=max(1, min(count or len(tasks), len(tasks), joblib.cpu_count())),
@@ -102,14 +119,12 @@ def _run_locally(
             finished = parallel(calls)
         try:
             yield from finished
-        except PicklingError as error:
-            raise InputError(
-                "a policy cannot be copied to other processes; leave out `workers` to play it here"
-            ) from error
-        except BrokenProcessPool as error:
+        except TerminatedWorkerError as error:
             raise InputError(
                 "a worker process died, perhaps for lack of memory; try fewer --workers"
             ) from error
+        except (PicklingError, BrokenProcessPool) as error:  # in pickling, or in unpickling
+            raise InputError(_NOT_COPIED.format("workers")) from error
 
 
 @contextmanager
@@ -134,8 +149,10 @@ def _run_on_ray(
     ray = _connect(address)
     remote = ray.remote(num_cpus=1)(_numbered)
     stored = ray.put(shared)
-    pending = [remote.remote(function, stored, task, index) for index, task in enumerate(tasks)]
+    pending = []
     try:
+        for index, task in enumerate(tasks):
+            pending.append(remote.remote(function, stored, task, index))
         while pending:
             ready, pending = ray.wait(pending)
             yield ray.get(ready[0])
@@ -143,11 +160,14 @@ def _run_on_ray(
         cause = getattr(error, "cause", error)
         if isinstance(cause, InputError):
             raise cause from None
-        reason = str(cause).strip().splitlines()[-1:]
+        reason = str(cause).strip().rpartition("\n")[2]
         raise InputError(
-            f"a task failed on the Ray cluster at {address}: {''.join(reason)}. Every node needs"
-            " this version of yarn-env and any module that holds a policy"
+            f"a task failed on the Ray cluster at {address}: {type(cause).__name__}: {reason}."
+            " Every node needs this version of yarn-env, any module that holds a policy, and for"
+            " training the extra `train`"
         ) from error
+    except TypeError as error:  # Ray's error for an argument that it cannot pickle
+        raise InputError(_NOT_COPIED.format("ray")) from error
     finally:
         for reference in pending:
             ray.cancel(reference, force=True)

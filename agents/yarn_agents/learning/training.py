@@ -2,25 +2,20 @@
 
 import itertools
 import os
-import tempfile
+import re
+import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from yarn_agents import runs
 from yarn_agents.evaluation import outputs
-from yarn_agents.evaluation.plan import MAX_SEED, whole_number
+from yarn_agents.evaluation.arguments import MAX_SEED, whole_number
+from yarn_agents.evaluation.scenarios import why_it_cannot_run
 from yarn_agents.evaluation.workers import Workers
+from yarn_agents.learning.dispatch import train_all
 from yarn_agents.learning.extra import require_train_extra
-from yarn_agents.learning.plan import (
-    DEFAULT_STEPS,
-    LOG_FOLDER,
-    RUN_FILES,
-    Plan,
-    clear_run,
-    holds_run,
-    make_plan,
-    new_run,
-)
+from yarn_agents.learning.plan import DEFAULT_STEPS, clear_run, holds_run, make_plan, new_run
 from yarn_env import InputError
 from yarn_env.scenario.model import Scenario, make_scenarios
 
@@ -28,7 +23,7 @@ MAX_STEPS = 10**12
 MAX_SEEDS = 1000
 DEFAULT_PARENT = Path("runs")
 
-Files = dict[str, bytes]
+_SEED_FOLDER = re.compile(r"seed-(0|[1-9][0-9]*)")
 
 
 def train(
@@ -47,7 +42,7 @@ def train(
     quiet: bool = False,
     **options: Any,
 ) -> Path:
-    """Train a policy, and return its folder, which `compare` and `get_policy` accept.
+    """Train a policy, and return its folder, which `compare` accepts.
 
     Args:
         scenario: a preset's name, a TOML file or a `Scenario`. A list trains on a mixture.
@@ -60,6 +55,7 @@ def train(
             By default PPO starts from nothing, and evolution from "best-heuristic".
         seeds: train this many runs, from `seed` on, into `out/seed-N`.
         resume: go on from the last checkpoint in `out`. Arguments left out are as they were.
+            With no checkpoint there, it starts afresh and says so.
         overwrite: replace an earlier run in `out`.
         workers: local cores to share several seeds between; all by default.
         ray: the address of a Ray cluster to use instead.
@@ -74,60 +70,62 @@ def train(
     if resume and (overwrite or out is None):
         raise InputError("--resume needs the run's folder in --out, and excludes --overwrite")
     folder = None if out is None else Path(out).expanduser()
-    earlier = _runs_in(folder) if folder else []
-    if earlier and not (resume or overwrite):
+    has_run = folder is not None and any(map(holds_run, _places(folder)))
+    if has_run and not (resume or overwrite):
         raise InputError(
             f"{folder} already holds a run. Choose another folder, or pass --resume or --overwrite"
         )
-    saved = {each: runs.read_run(each) for each in earlier if resume and _has_record(each)}
-    init = None if init is None else os.fspath(init)
+    saved = _read_saved(folder) if folder and resume else {}
     if saved:
-        first = min(saved.values(), key=lambda run: run.seed)
-        scenario = first.scenarios if scenario is None and not options else scenario
+        first = next(iter(saved.values()))
+        scenario = first.scenarios if scenario is None else scenario
         algorithm, init = algorithm or first.algorithm, init or first.init
         steps = first.steps if steps is None else steps
-        seed = first.seed if seed is None else seed
-        seeds = len(earlier) if seeds is None and earlier != [folder] else seeds
 
+    recipe = _recipe(algorithm, init, steps)
+    scenarios = make_scenarios(scenario=scenario, **options)
+    folder = folder or _new_folder(recipe["algorithm"])
+    wanted = {
+        place: new_run(scenarios, seed=own, **recipe)
+        for place, own in _seeds_by_place(folder, seed, seeds, saved).items()
+    }
+    if folder not in wanted:
+        _check_no_other_run(folder)
+    for place, run in saved.items():
+        _check_same(place, run, wanted.get(place), scenarios)
+        wanted[place].validation = run.validation
+    # A run that has a checkpoint no longer needs what it started from.
+    plan = make_plan(scenarios, None if len(saved) == len(wanted) else recipe["init"], quiet)
+    for each in scenarios:
+        if reason := why_it_cannot_run(each):
+            raise InputError(reason)
+    where.connect()
+
+    # Nothing above has changed a file.
+    outputs.claim_folder(folder, overwrite or has_run)
+    if overwrite:
+        _clear(folder)
+    if resume and not saved and not quiet:
+        print(f"{folder} holds no checkpoint, so training starts afresh.", file=sys.stderr)
+    train_all(plan, wanted, where)
+    return folder
+
+
+def _recipe(
+    algorithm: str | None, init: str | os.PathLike[str] | None, steps: int | None
+) -> dict[str, Any]:
+    """Return the fields of a run that all seeds share, with their defaults filled in."""
     algorithm = algorithm or "ppo"
     if algorithm not in DEFAULT_STEPS:
         raise InputError(f"algorithm must be {' or '.join(DEFAULT_STEPS)}, not {algorithm!r}")
     if algorithm == "evolution":
         init = init or "best-heuristic"
     steps = DEFAULT_STEPS[algorithm] if steps is None else steps
-    steps = whole_number("steps", steps, 1, MAX_STEPS)
-    seed = whole_number("seed", 0 if seed is None else seed, 0, MAX_SEED)
-    count = whole_number("seeds", 1 if seeds is None else seeds, 1, MAX_SEEDS)
-    scenarios = make_scenarios(scenario=scenario, **options)
-    # A run that has a checkpoint no longer needs what it started from.
-    plan = make_plan(scenarios, None if len(saved) == count else init, quiet)
-
-    folder = outputs.claim_folder(folder or _new_folder(algorithm), overwrite or resume)
-    tasks = []
-    for own in range(seed, seed + count):
-        place = folder if seeds is None else folder / f"seed-{own}"
-        run = new_run(scenarios, algorithm=algorithm, seed=own, steps=steps, init=init)
-        if place in saved:
-            _check_same(place, saved[place], run, scenarios)
-            run.validation = saved.pop(place).validation
-        tasks.append((run, place))
-    if saved:
-        raise InputError(f"{min(saved)} is not among the seeds asked for, so it cannot be resumed")
-    if overwrite:
-        for place in {folder, *earlier}:
-            clear_run(place)
-        for name in outputs.FILES:
-            (folder / name).unlink(missing_ok=True)
-    _train_all(plan, tasks, where)
-    return folder
-
-
-def _has_record(folder: Path) -> bool:
-    return os.path.exists(folder / runs.RUN_FILE)
-
-
-def _runs_in(folder: Path) -> list[Path]:
-    return [each for each in (folder, *sorted(folder.glob("seed-*"))) if holds_run(each)]
+    return {
+        "algorithm": algorithm,
+        "init": None if init is None else os.fspath(init),
+        "steps": whole_number("steps", steps, 1, MAX_STEPS),
+    }
 
 
 def _new_folder(algorithm: str) -> Path:
@@ -135,11 +133,54 @@ def _new_folder(algorithm: str) -> Path:
     return next(folder for folder in folders if not os.path.lexists(folder))
 
 
-def _check_same(folder: Path, saved: runs.Run, asked: runs.Run, scenarios: list[Scenario]) -> None:
+def _seed_folders(folder: Path) -> dict[Path, int]:
+    """All are made at the start, so these include the seeds whose turn never came."""
+    matches = (_SEED_FOLDER.fullmatch(each.name) for each in folder.glob("seed-*/"))
+    seeds = sorted(int(match[1]) for match in matches if match)
+    return {folder / f"seed-{seed}": seed for seed in seeds}
+
+
+def _places(folder: Path) -> list[Path]:
+    return [folder, *_seed_folders(folder)]
+
+
+def _read_saved(folder: Path) -> dict[Path, runs.Run]:
+    places = [each for each in _places(folder) if os.path.exists(each / runs.RUN_FILE)]
+    return {place: runs.read_run(place) for place in places}
+
+
+def _seeds_by_place(
+    folder: Path, seed: int | None, count: int | None, saved: dict[Path, runs.Run]
+) -> dict[Path, int]:
+    if saved:
+        before = {folder: saved[folder].seed} if folder in saved else _seed_folders(folder)
+        if seed is None and count is None:
+            return before
+        seed = min(before.values()) if seed is None else seed
+        count = len(before) if count is None and folder not in saved else count
+    seed = whole_number("seed", 0 if seed is None else seed, 0, MAX_SEED)
+    if count is None:
+        return {folder: seed}
+    count = whole_number("seeds", count, 1, MAX_SEEDS)
+    return {folder / f"seed-{own}": own for own in range(seed, seed + count)}
+
+
+def _check_no_other_run(folder: Path) -> None:
+    """`compare` takes all the runs in a folder for one method."""
+    inside = {file.parent for file in folder.glob(f"*/{runs.RUN_FILE}")}
+    if others := inside - _seed_folders(folder).keys():
+        raise InputError(f"several seeds need a folder of their own, but {min(others)} is in it")
+
+
+def _check_same(
+    folder: Path, saved: runs.Run, asked: runs.Run | None, scenarios: list[Scenario]
+) -> None:
+    if asked is None:
+        raise InputError(f"{folder} is not among the seeds asked for, so it cannot be resumed")
     differing = [
         key for key in ("algorithm", "seed", "init") if getattr(saved, key) != getattr(asked, key)
     ]
-    if make_scenarios(scenario=saved.scenarios) != scenarios:
+    if runs.read_scenarios(folder) != scenarios:
         differing.append("scenario")
     if differing:
         raise InputError(
@@ -148,41 +189,12 @@ def _check_same(folder: Path, saved: runs.Run, asked: runs.Run, scenarios: list[
         )
 
 
-def _train_all(plan: Plan, tasks: list[tuple[runs.Run, Path]], where: Workers) -> None:
-    for _, folder in tasks:
-        folder.mkdir(exist_ok=True)
-    if where.ray is not None:
-        luggage = [(run, _pack(folder)) for run, folder in tasks]
-        results = where.map(_train_far_away, plan, luggage, label="Training")
-        for (_, folder), files in zip(tasks, results, strict=True):
-            _unpack(files, folder)
-    elif len(tasks) > 1:
-        where.map(_train_in_place, plan, tasks, label="Training")
-    else:
-        _train_in_place(plan, tasks[0], animate=True)
-
-
-def _train_in_place(plan: Plan, task: tuple[runs.Run, Path], animate: bool = False) -> None:
-    from yarn_agents.learning.loop import train_run
-
-    train_run(plan, *task, animate)
-
-
-def _train_far_away(plan: Plan, task: tuple[runs.Run, Files]) -> Files:
-    """A Ray worker sees none of our folders, so the run's files travel with the task."""
-    run, files = task
-    with tempfile.TemporaryDirectory() as name:
-        _unpack(files, Path(name))
-        _train_in_place(plan, (run, Path(name)))
-        return _pack(Path(name))
-
-
-def _pack(folder: Path) -> Files:
-    paths = [*folder.glob(f"{LOG_FOLDER}/*"), *(folder / name for name in RUN_FILES)]
-    return {str(path.relative_to(folder)): path.read_bytes() for path in paths if path.is_file()}
-
-
-def _unpack(files: Files, folder: Path) -> None:
-    (folder / LOG_FOLDER).mkdir(exist_ok=True)
-    for name, content in files.items():
-        runs.write_file(folder / name, content)
+def _clear(folder: Path) -> None:
+    """Remove earlier runs and their comparison, and leave the user's own files."""
+    for place in _places(folder):
+        clear_run(place)
+    for place in _seed_folders(folder):
+        with suppress(OSError):  # it is not empty
+            place.rmdir()
+    for name in outputs.FILES:
+        (folder / name).unlink(missing_ok=True)
