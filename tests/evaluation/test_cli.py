@@ -55,6 +55,8 @@ def test_a_module_in_the_working_folder_can_play_and_print_without_spoiling_the_
         (["compare", "randum"], "Did you mean random?"),
         (["compare", "--trace", "missing.csv"], "missing.csv"),
         (["compare", "--trace", ""], "--trace is empty"),
+        (["compare", "--out", ""], "--out is empty"),
+        (["train", "--out", ""], "--out is empty"),
         (["compare", "--nodes", "many"], "nodes"),
         (["compare", "--nodes", "0"], "nodes"),
         (["compare", "--set", "nothing"], "expected KEY=VALUE"),
@@ -78,12 +80,13 @@ def test_an_unknown_flag_gives_status_2(command):
     assert "nodse" in err
 
 
-@pytest.mark.parametrize("name", ["compare", "train"])
-def test_an_empty_out_is_not_taken_for_the_working_folder(command, name):
-    status, _, err = command(name, *SMALL, "--out", "")
+def test_export_replaces_a_file_only_on_request(command, tmp_path):
+    path = tmp_path / "jobs.csv"
+    path.write_text("precious")
 
-    assert status == 2
-    assert "it is empty" in err
+    assert "pass --overwrite" in command("export", path, "--scenario", "small")[2]
+    assert path.read_text() == "precious"
+    assert "Wrote 40 jobs" in command("export", path, "--scenario", "small", "--overwrite")[1]
 
 
 def test_inspect_counts_a_traces_work(command, write_trace):

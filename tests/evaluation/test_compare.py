@@ -229,3 +229,16 @@ def test_bad_input_is_named(policies, options, message):
 def test_settings_alone_are_not_offered_as_a_policy():
     with pytest.raises(InputError, match="Hadoop settings, not a policy"):
         get_policy("opportunistic-off")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"), [([3], "name or a folder"), (["random", -1], "seed")]
+)
+def test_get_policy_names_a_bad_argument(arguments, message):
+    with pytest.raises(InputError, match=message):
+        get_policy(*arguments)
+
+
+def test_a_speedup_of_someone_who_did_not_play_lists_those_who_did():
+    with pytest.raises(InputError, match="'randon' is not among the policies: random"):
+        compare("random", **SMALL).speedup("randon")

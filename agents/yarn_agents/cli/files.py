@@ -10,7 +10,7 @@ from typer import Argument, Option
 from yarn_agents.cli import options as flags
 from yarn_agents.cli.printing import print_json, print_rich
 from yarn_agents.evaluation.terminal import labelled
-from yarn_env import ENV_ID
+from yarn_env import ENV_ID, InputError
 
 File = Annotated[
     Path, Argument(metavar="FILE", help="A trace, a topology, or a configuration file or folder.")
@@ -53,6 +53,8 @@ def export(
     """Write one episode's workload, generated or read, as a CSV trace."""
     from yarn_env.workload.export import write_csv
 
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} already exists. Choose another file, or pass --overwrite")
     env: Any = gymnasium.make(ENV_ID, **options).unwrapped
     env.reset(seed=seed)
     write_csv(env.workload, path, overwrite)

@@ -3,10 +3,9 @@
 import functools
 import inspect
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
-from typer import BadParameter, CallbackParam, Option
+from typer import CallbackParam, Option
 
 from yarn_env import InputError
 from yarn_env.scenario.model import PRESETS, Scenario
@@ -17,22 +16,14 @@ def switch(flag: str, about: str, **more: Any) -> Any:
     return Option(flag, metavar="", help=about, **more)
 
 
-def folder_option(about: str) -> Any:
-    return Option(metavar="DIR", help=about, parser=_folder)
-
-
-def _folder(text: str) -> Path:
-    if not text:  # `Path` would take it for the working folder
-        raise BadParameter("it is empty")
-    return Path(text)
-
-
 Episodes = Annotated[
     int | None,
     Option(metavar="N", help="Episodes to score. Default: 30, or fewer for a whole trace."),
 ]
 Seed = Annotated[int, Option(metavar="N", help="The first episode's seed.")]
-Out = Annotated[Path | None, folder_option("Write CSV files and report.html to this folder.")]
+Out = Annotated[
+    str | None, Option(metavar="DIR", help="Write CSV files and report.html to this folder.")
+]
 Overwrite = Annotated[bool, switch("--overwrite", "Replace earlier results in --out.")]
 Json = Annotated[bool, switch("--json", "Print one JSON document and nothing else.")]
 WorkerCount = Annotated[int | None, Option(metavar="N", help="Cores to use. Default: all.")]

@@ -32,14 +32,14 @@ def chatter_on_stderr() -> Iterator[None]:
         os.close(real)
 
 
-def show(result: "Comparison", as_json: bool, folder: Path | None, **extra: Any) -> None:
+def show(result: "Comparison", as_json: bool, folder: str | Path | None, **extra: Any) -> None:
     """Print a comparison, whose files are in `folder`. `extra` adds keys to its JSON."""
     if as_json:
         print_json({**result, **extra})
         return
     print_rich(result)
     if folder:
-        print(f"\nThe report is in {folder / 'report.html'}")
+        print(f"\nThe report is in {Path(folder, 'report.html')}")
 
 
 def print_json(document: Mapping[str, Any]) -> None:

@@ -19,7 +19,7 @@ Steps = Annotated[
 Seed = Annotated[int | None, Option(metavar="N", help="The training seed. Default: 0.")]
 Seeds = Annotated[int | None, Option(metavar="N", help="Train N runs, into OUT/seed-*.")]
 Out = Annotated[
-    Path | None, flags.folder_option("The run's folder. Default: a new one under runs/.")
+    str | None, Option(metavar="DIR", help="The run's folder. Default: a new one under runs/.")
 ]
 Algorithm = Annotated[str | None, Option(metavar="NAME", help="ppo (the default) or evolution.")]
 Init = Annotated[

@@ -56,6 +56,7 @@ def compare(
         InputError: if any of these cannot be used, or a policy fails.
     """
     contenders = read_contenders(policies)
+    baseline = _choose_baseline(contenders, baseline)
     plan = make_plan(options, episodes, seed, out, overwrite, Workers(workers, ray))
     comparison = score(contenders, plan, baseline)
     if plan.out:
@@ -63,8 +64,7 @@ def compare(
     return comparison
 
 
-def score(contenders: Sequence[Contender], plan: Plan, baseline: str | None) -> Comparison:
-    baseline = _choose_baseline(contenders, baseline)
+def score(contenders: Sequence[Contender], plan: Plan, baseline: str) -> Comparison:
     for contender in contenders:
         contender.scenario(plan.scenario)  # raises if its settings cannot be used
     # The search comes last, so that a fault in another contender shows at once.

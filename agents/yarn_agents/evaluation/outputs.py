@@ -18,7 +18,7 @@ FILES = ("results.json", "episodes.csv", "jobs.csv", "scenario.toml", "report.ht
 _KEY = ("policy", "run", "seed")
 
 
-def claim_folder(folder: Path, overwrite: bool) -> Path:
+def claim_folder(folder: Path, overwrite: bool) -> None:
     """Make sure now that results can be written to `folder` later, and will destroy nothing."""
     try:
         taken = [name for name in FILES if os.path.lexists(folder / name)]
@@ -30,7 +30,6 @@ def claim_folder(folder: Path, overwrite: bool) -> Path:
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise InputError(f"cannot write to the folder {folder}: {error.strerror}") from None
-    return folder
 
 
 def save(comparison: Comparison, folder: Path) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from yarn_agents.evaluation import outputs
-from yarn_agents.evaluation.arguments import MAX_EPISODES, MAX_SEED, whole_number
+from yarn_agents.evaluation.arguments import MAX_EPISODES, MAX_SEED, out_folder, whole_number
 from yarn_agents.evaluation.scenarios import episode_tasks, is_whole_trace, vary
 from yarn_agents.evaluation.workers import Workers
 from yarn_env import InputError
@@ -46,7 +46,8 @@ def make_plan(
         episodes = _default_episodes(resolved)
     episodes = whole_number("episodes", episodes, 1, MAX_EPISODES)
     workers.connect()
-    folder = None if out is None else outputs.claim_folder(Path(out).expanduser(), overwrite)
+    if folder := out_folder(out):
+        outputs.claim_folder(folder, overwrite)
     return Plan(scenario, range(seed, seed + episodes), folder, workers)
 
 

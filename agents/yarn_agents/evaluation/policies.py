@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from yarn_agents import baselines, runs
 from yarn_agents.evaluation import stock
+from yarn_agents.evaluation.arguments import MAX_EPISODES, MAX_SEED, whole_number
 from yarn_env import InputError
 
 Policy = Callable[[dict[str, NDArray]], ArrayLike]
@@ -41,7 +42,9 @@ def get_policy(name: str | os.PathLike[str], seed: int = 0) -> Policy:
     `name` is a baseline's name, a training run's folder or `module:callable`. `seed` matters only
     to a baseline that draws random numbers.
     """
-    name = os.fspath(name)
+    if not isinstance(name, str | os.PathLike):
+        raise InputError(f"get_policy takes a name or a folder, not {name!r:.80}")
+    name, seed = os.fspath(name), whole_number("seed", seed, 0, MAX_SEED + MAX_EPISODES)
     if name == stock.LEAST_LOADED:
         return baselines.builtin_policy
     if name in stock.STOCK:

@@ -14,6 +14,7 @@ from yarn_agents.evaluation.intervals import Estimate
 from yarn_agents.evaluation.play import Episode
 from yarn_agents.evaluation.scores import Record, speedup
 from yarn_agents.evaluation.search import Search
+from yarn_env import InputError
 from yarn_env.resolution import Resolved
 
 DOCUMENT_VERSION = 1
@@ -37,7 +38,11 @@ class Comparison(Mapping[str, Any]):
 
     def speedup(self, name: str, over: str | None = None, metric: str = "jct_s") -> Estimate | None:
         """Return the paired ratio of `over`'s metric to `name`'s, or None if it would mislead."""
-        return speedup(self.records[name], self.records[over or self.baseline], metric)
+        over = over or self.baseline
+        for each in (name, over):
+            if each not in self.records:
+                raise InputError(f"{each!r} is not among the policies: {', '.join(self.records)}")
+        return speedup(self.records[name], self.records[over], metric)
 
     def keyed_episodes(self) -> Iterator[tuple[tuple[str, int, int], Episode]]:
         """Yield every episode, after its policy's name, its training run's index and its seed."""

@@ -10,7 +10,7 @@ from typing import Any
 
 from yarn_agents import runs
 from yarn_agents.evaluation import outputs
-from yarn_agents.evaluation.arguments import MAX_SEED, whole_number
+from yarn_agents.evaluation.arguments import MAX_SEED, out_folder, whole_number
 from yarn_agents.evaluation.scenarios import why_it_cannot_run
 from yarn_agents.evaluation.workers import Workers
 from yarn_agents.learning.dispatch import train_all
@@ -69,7 +69,7 @@ def train(
     where = Workers(workers, ray)
     if resume and (overwrite or out is None):
         raise InputError("--resume needs the run's folder in --out, and excludes --overwrite")
-    folder = None if out is None else Path(out).expanduser()
+    folder = out_folder(out)
     has_run = folder is not None and any(map(holds_run, _places(folder)))
     if has_run and not (resume or overwrite):
         raise InputError(
