@@ -14,7 +14,7 @@ from yarn_env import features, metrics, rendering, views
 from yarn_env.core.codes import DECIDE, TERMINATED, TRUNCATED
 from yarn_env.errors import InputError
 from yarn_env.instance import Snapshot
-from yarn_env.outputs import OBSERVATION_KEYS, OutputBuffer
+from yarn_env.outputs import OutputBuffer
 from yarn_env.resolution import Resolved
 from yarn_env.simulator import Simulator
 from yarn_env.workload.table import Workload
@@ -24,6 +24,7 @@ Info = dict[str, Any]
 
 # Observations are views into chunks of about this size, which is cheaper than an array each.
 _CHUNK_BYTES = 96_000
+_KEYS = ("action_mask", *features.FEATURE_NAMES)
 
 
 class YarnEnv(gymnasium.Env[Observation, Any]):
@@ -79,7 +80,7 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
             action = self._checked(action)
         row, mask, decision, nodes, victims = next(self._blanks)
         stopped, reward, elapsed_s, action, self._builtin = self._play(
-            self._batch, self._out_handle, row, action, 0, 1
+            self._batch, self._out_handle, row, action, 0
         )
         self._mask = mask
         observation = {
@@ -93,10 +94,10 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
             return observation, reward, False, False, info
         self._simulator.finish(self._out, row, 0)
         self._note(observation)
-        info["elapsed_s"] = float(self._out.scalars["elapsed_s"][row])
+        info["elapsed_s"] = float(self._out.results["elapsed_s"][row])
         if not self._actions:
             info["metrics"] = self.metrics()
-        reward = float(self._out.scalars["reward"][row])
+        reward = float(self._out.results["reward"][row])
         if self._is_watched:
             self.render()
         return observation, reward, self.terminated, self.truncated, info
@@ -128,7 +129,7 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
 
     def _blank(self) -> tuple[int, Observation]:
         row, *arrays = next(self._blanks)
-        return row, dict(zip(OBSERVATION_KEYS, arrays, strict=True))
+        return row, dict(zip(_KEYS, arrays, strict=True))
 
     def _note(self, observation: Observation) -> None:
         self._mask = mask = observation["action_mask"]
@@ -173,7 +174,7 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
         self._actions = 0  # if it is interrupted, there is no decision to answer
         self._simulator.rollout(self._out, row, 0, horizon_s)
         self._note(observation)
-        return float(self._out.scalars["reward"][row])
+        return float(self._out.results["reward"][row])
 
     def snapshot(self) -> Snapshot:
         """Save this moment of the episode, for `restore`."""
@@ -216,7 +217,7 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
     @property
     def resolved(self) -> Resolved:
         """The scenario with its cluster and settings. Of a mixture: this episode's."""
-        episode = getattr(self._simulator.instances[0], "episode", None)
+        episode = self._simulator.instances[0].loaded
         return (episode.setup if episode else self._simulator.setups[0]).resolved
 
     @property
@@ -239,10 +240,10 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
 
 
 def _blank_observations(out: OutputBuffer) -> Iterator[tuple[Any, ...]]:
-    """Yield a row of `out` with its zeroed arrays, renewing it when all rows are used."""
+    """Yield a row of `out` with its arrays, renewing it when all rows are used."""
 
     def chunk() -> Iterator[tuple[Any, ...]]:
         arrays = out.renew()
-        return zip(range(out.rows), *(arrays[key] for key in OBSERVATION_KEYS), strict=False)
+        return zip(range(out.rows), *(arrays[key] for key in _KEYS), strict=False)
 
     return itertools.chain.from_iterable(iter(chunk, None))

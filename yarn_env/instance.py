@@ -27,11 +27,16 @@ class Snapshot:
 class Instance:
     def __init__(self) -> None:
         self.world = World()
-        self.episode: Episode
+        self.loaded: Episode | None = None
         # One run of memory suits the processor's caches, and is cleared or copied in one go.
         self._memory = np.zeros(0, np.uint8)
         self._rows = {name: len(self.world.arrays[name]) for name in OWN_TABLES}
         self._fixed_bytes = 0
+
+    @property
+    def episode(self) -> Episode:
+        assert self.loaded
+        return self.loaded
 
     def _resize(self, rows: dict[str, int]) -> None:
         rows = self._rows | rows
@@ -41,7 +46,7 @@ class Instance:
             self._fixed_bytes = first_grown.ctypes.data - self._memory.ctypes.data
 
     def _attach(self, episode: Episode) -> None:
-        self.episode = episode
+        self.loaded = episode
         self.world.attach_all(episode.setup.tables)
         self.world.attach_all(episode.tables)
 
@@ -86,8 +91,7 @@ class Instance:
             "app_links": apps,
             "blacklists": apps * int(config.blacklist_words),
             "app_nodes": apps * nodes_used if config.distributed else 0,
-            "events": enough(len(w.events), int(run.events), burst),
-            "due": enough(len(w.events), int(run.events), burst),
+            **dict.fromkeys(("events", "due"), enough(len(w.events), int(run.events), burst)),
             "log": enough(len(w.log), int(run.log_entries), log),
             "rejections": enough(len(w.rejections), int(run.rejections), rejections),
         }
@@ -102,7 +106,7 @@ class Instance:
         return Snapshot(self.episode, self._rows, content, len(content), status, kernels)
 
     def restore(self, snapshot: Snapshot) -> None:
-        if snapshot.episode is not getattr(self, "episode", None):
+        if snapshot.episode is not self.loaded:
             self._attach(snapshot.episode)
         self._resize(snapshot.rows)
         self._memory.data[:] = snapshot.content

@@ -7,49 +7,60 @@ import numpy as np
 from numpy.typing import NDArray
 
 from yarn_env.core.observation import Outputs
-from yarn_env.core.tables import COMPILED
+from yarn_env.core.tables import COMPILED, dtype_of
 from yarn_env.features import FEATURE_NAMES, observation_shapes
 
-OBSERVATION_KEYS = ("action_mask", *FEATURE_NAMES)
-_SCALARS = [name for name in Outputs.__annotations__ if name not in OBSERVATION_KEYS]
+_SLOTS = list(Outputs.__annotations__)
+# Gymnasium marks which environments of a batch have each key of the info.
+_MARKS = ("_action_mask", "_elapsed_s", "_action")
 
 
 class OutputBuffer:
     """Room for `rows` results: one per environment of a batch, or per step of a single one.
 
-    Observations go to new arrays, which are handed out. The tables in `scalars` are reused.
+    Results go to new arrays, which are handed out. The small ones are the fields of `results`: one
+    allocation is cheaper than nine, and whoever keeps a reward does not keep an observation.
     """
 
     def __init__(self, rows: int, candidates: int) -> None:
-        self.block = Outputs(**dict.fromkeys(_SCALARS, rows))
+        self.block = Outputs()
         self.handle = self.block.handle
         self.rows = rows
-        self.scalars = {name: self.block.arrays[name] for name in _SCALARS}
-        shapes, slots = observation_shapes(candidates), list(Outputs.__annotations__)
-        self._layout = [
-            (
-                key,
-                slots.index(key),
-                (rows, *shapes[key]),
-                np.dtype("f4" if key in FEATURE_NAMES else "i1"),
-            )
-            for key in OBSERVATION_KEYS
+        shapes = {key: (rows, *shape) for key, shape in observation_shapes(candidates).items()}
+        self._features = [(key, _SLOTS.index(key), shapes[key]) for key in FEATURE_NAMES]
+        small = [
+            (key, dtype_of(hint), shapes.get(key, rows))
+            for key, hint in Outputs.__annotations__.items()
+            if key not in FEATURE_NAMES
         ]
-        self._attach(self.renew())
+        self._dtype = np.dtype(small + [(key, np.bool_, rows) for key in _MARKS], align=True)
+        self._offsets = [(_SLOTS.index(key), self._dtype.fields[key][1]) for key, *_ in small]
+        blank = np.zeros((), self._dtype)
+        for key in _MARKS:
+            blank[key] = True
+        self._blank = blank.tobytes()
+        self._header = self.block.header.data
+        self.renew()
+        self._attach()
 
-    def _attach(self, observation: dict[str, NDArray[Any]]) -> None:
-        for key, array in observation.items():
-            self.block.attach(key, array.ravel().view(self.block.arrays[key].dtype))
+    def _attach(self) -> None:
+        for key, table in self.block.arrays.items():
+            array = self._observation[key] if key in FEATURE_NAMES else self.results[key]
+            self.block.attach(key, array.ravel().view(table.dtype))
 
     def renew(self) -> dict[str, NDArray[Any]]:
-        """Point the kernels at new zeroed observations, and return them."""
-        header = self.block.header
-        observation: dict[str, Any] = {}
+        """Point the kernels at new arrays, and return the observations, which are not yet set."""
+        # The lengths stay the same, and `_attach` would take ten times as long.
+        header, memory = self._header, bytearray(self._blank)
+        start = addressof(c_char.from_buffer(memory))
+        for slot, offset in self._offsets:
+            header[slot] = start + offset
+        self.results: NDArray[Any] = np.ndarray((), self._dtype, memory)
+        observation = {"action_mask": self.results["action_mask"]}
+        for key, slot, shape in self._features:
+            observation[key] = array = np.empty(shape, np.float32)
+            header[slot] = addressof(c_char.from_buffer(array.data))
         self._observation = observation  # keeps them alive while the kernels write
-        for key, slot, shape, dtype in self._layout:
-            observation[key] = np.zeros(shape, dtype)
-            # The lengths stay the same, and `attach` would take ten times as long.
-            header[slot] = addressof(c_char.from_buffer(observation[key]))
         if not COMPILED:
-            self._attach(observation)
+            self._attach()
         return observation.copy()

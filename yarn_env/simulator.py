@@ -36,25 +36,30 @@ def _setups(options: dict[str, Any]) -> list[Setup]:
 
 
 class Simulator:
-    def __init__(self, count: int, options: dict[str, Any]) -> None:
+    def __init__(self, count: int, options: dict[str, Any], threads: int = 1) -> None:
         self.setups = _setups(options)
+        self.threads = threads
         self.candidates = self.setups[0].candidates
         self._build(count)
 
     def _build(self, count: int) -> None:
         self.play = entry_points().play
         self.instances = [Instance() for _ in range(count)]
-        self.batch = batch = Batch(**dict.fromkeys(Batch.__annotations__, count))
+        rows = dict.fromkeys(Batch.__annotations__, count) | {"outputs": 1, "parts": self.threads}
+        self.batch = batch = Batch(**rows)
+        self.bounds = [count * part // self.threads for part in range(self.threads + 1)]
+        parts = batch.arrays["parts"]
+        parts["first"], parts["end"] = self.bounds[:-1], self.bounds[1:]
         self.actions, self.status = batch.arrays["actions"], batch.arrays["status"]
         self.builtin = batch.arrays["builtin"]
         handles = [instance.world.handle for instance in self.instances]
         if COMPILED:
             batch.arrays["worlds"][:] = handles
         else:
-            batch.worlds = handles
+            batch.worlds, batch.outputs = handles, [0]
 
     def instance(self, e: int) -> Instance:
-        if not hasattr(self.instances[e], "episode"):
+        if not self.instances[e].loaded:
             raise ResetNeeded("call reset() first")
         return self.instances[e]
 
@@ -69,7 +74,7 @@ class Simulator:
 
     def run(self, out: OutputBuffer, row: int, e: int, command: int = RUN_ON) -> None:
         """Run one environment to its next choice or its end, and write the result in `row`."""
-        self.play(self.batch.handle, out.handle, row, command, e, e + 1)
+        self.play(self.batch.handle, out.handle, row, command, e)
         self.finish(out, row, e)
 
     def finish(self, out: OutputBuffer, row: int, e: int) -> None:
@@ -77,7 +82,7 @@ class Simulator:
         while self.status[e] > TRUNCATED:
             if self.status[e] == GROW:
                 self.instances[e].make_room()
-            self.play(self.batch.handle, out.handle, row, RUN_ON, e, e + 1)
+            self.play(self.batch.handle, out.handle, row, RUN_ON, e)
 
     def rollout(self, out: OutputBuffer, row: int, e: int, horizon_s: float | None) -> None:
         until_ms = NEVER
@@ -133,12 +138,12 @@ class Simulator:
         self.run(out, row, e, LOOK if self.instance(e).world.run.started else RUN_ON)
 
     def __getstate__(self) -> dict[str, Any]:
-        begun = [hasattr(instance, "episode") for instance in self.instances]
-        snapshots = [self.snapshot(e) if has else None for e, has in enumerate(begun)]
-        return {"setups": self.setups, "snapshots": snapshots, "builtin": self.builtin.copy()}
+        snapshots = [each.loaded and self.snapshot(e) for e, each in enumerate(self.instances)]
+        state = {"setups": self.setups, "threads": self.threads, "builtin": self.builtin.copy()}
+        return state | {"snapshots": snapshots}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.setups = state["setups"]
+        self.setups, self.threads = state["setups"], state["threads"]
         self.candidates = self.setups[0].candidates
         self._build(len(state["snapshots"]))
         self.builtin[:] = state["builtin"]

@@ -1,11 +1,7 @@
 """The native vector environment: one compiled call steps every environment."""
 
 import numbers
-import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from functools import cache
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -16,24 +12,19 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from yarn_env import features, metrics, views
-from yarn_env.core.codes import DECIDE, NONE
-from yarn_env.core.entry import BAD_ACTION, FROM_TABLE
+from yarn_env.core.codes import DECIDE
+from yarn_env.core.entry import BAD_ACTION, STEP_ALL
 from yarn_env.errors import InputError
 from yarn_env.instance import Instance, Snapshot
 from yarn_env.outputs import OutputBuffer
 from yarn_env.resolution import Resolved
 from yarn_env.simulator import Simulator
+from yarn_env.threads import Threads
 
 Observation = dict[str, NDArray[Any]]
 Info = dict[str, Any]
 
 MAX_ENVS = 65_536
-
-
-@cache
-def _pool(threads: int, process: int) -> ThreadPoolExecutor:
-    """A forked child has none of its parent's threads, so each process gets its own pool."""
-    return ThreadPoolExecutor(threads)
 
 
 def _whole(name: str, value: Any, most: int) -> int:
@@ -69,8 +60,7 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
             raise InputError(f"autoreset_mode: {autoreset_mode!r} is not one of {modes}") from None
         self.metadata = {"autoreset_mode": self.autoreset_mode, "render_modes": []}
         threads = min(_whole("threads", threads, 1024), self.num_envs)
-        self._bounds = [self.num_envs * part // threads for part in range(threads + 1)]
-        self._simulator = Simulator(self.num_envs, options)
+        self._simulator = Simulator(self.num_envs, options, threads)
         self.hold_action = candidates = self._simulator.candidates
         self.single_observation_space = features.observation_space(candidates)
         self.single_action_space = features.action_space(candidates)
@@ -79,8 +69,11 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
         self._streams: list[np.random.Generator | None] = [None] * self.num_envs
         self._ended: list[int] = []  # to reset at the next step
         self._mask: NDArray[np.int8] | None = None
-        self._everyone = np.ones(self.num_envs, np.bool_)
-        self._out = OutputBuffer(self.num_envs, candidates)
+        self._bind()
+
+    def _bind(self) -> None:
+        self._out = OutputBuffer(self.num_envs, self.hold_action)
+        self._threads = Threads(self._simulator)
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
@@ -99,7 +92,8 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
             else:
                 self._simulator.look(self._out, e, e)
         self._ended = [e for e in self._ended if not chosen[e]]
-        return observation, self._info(observation, chosen)
+        info = self._info(observation)
+        return observation, info | {key: chosen.copy() for key in info if key.startswith("_")}
 
     def _seeds(self, seed: Any) -> Sequence[int | None]:
         if seed is None or isinstance(seed, int):
@@ -114,7 +108,7 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
         others = [name for name in options or () if name != "reset_mask"]
         if others:
             raise InputError(f"reset takes only reset_mask: give {others[0]} to gym.make_vec")
-        chosen = np.asarray((options or {}).get("reset_mask", self._everyone))
+        chosen = np.asarray((options or {}).get("reset_mask", [True] * self.num_envs))
         if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
             raise InputError(f"reset_mask should be an array of {self.num_envs} booleans")
         return chosen
@@ -125,30 +119,17 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
             stream = self._streams[e] = seeding.np_random()[0]
         self._simulator.load(e, stream)
 
-    def _info(self, observation: Observation, have: NDArray[np.bool_]) -> Info:
+    def _info(self, observation: Observation) -> Info:
         self._mask = mask = observation["action_mask"]
+        results = self._out.results
         return {
             "action_mask": mask,
-            "_action_mask": have.copy(),
-            "elapsed_s": self._out.scalars["elapsed_s"].copy(),
-            "_elapsed_s": have.copy(),
-            "action": self._out.scalars["action"].copy(),
-            "_action": have.copy(),
+            "_action_mask": results["_action_mask"],
+            "elapsed_s": results["elapsed_s"],
+            "_elapsed_s": results["_elapsed_s"],
+            "action": results["action"],
+            "_action": results["_action"],
         }
-
-    def _split(self, work: Callable[[int, int], Any]) -> list[Any]:
-        """Call `work(first, end)` for each thread's environments, and return the results."""
-        own, *rest = pairwise(self._bounds)
-        others = [_pool(len(rest), os.getpid()).submit(work, *bounds) for bounds in rest]
-        try:
-            return [work(*own), *(other.result() for other in others)]
-        except BaseException:
-            wait(others)  # no thread may write on while the caller handles the error
-            raise
-
-    def _play(self, first: int, end: int) -> tuple[int, ...]:
-        batch, out = self._simulator.batch.handle, self._out.handle
-        return self._simulator.play(batch, out, first, FROM_TABLE, first, end)
 
     def step(self, actions: Any) -> tuple[Observation, Any, Any, Any, Info]:
         simulator = self._simulator
@@ -166,33 +147,25 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
         simulator.actions[:] = given
         while self._ended:
             self._load(self._ended.pop())
-        status = simulator.status
-        over = status.copy() if self.autoreset_mode is AutoresetMode.DISABLED else DECIDE
-        observation = self._out.renew()
-        if len(self._bounds) > 2:
-            stopped, _, _, e, _ = max(self._split(self._play))
-        else:
-            stopped, _, _, e, _ = self._play(0, self.num_envs)
+        out, status = self._out, simulator.status
+        before = status.copy() if self.autoreset_mode is AutoresetMode.DISABLED else DECIDE
+        observation = out.renew()
+        if simulator.threads > 1:
+            self._threads.rouse()
+        stopped, _, _, e, _ = simulator.play(simulator.batch.handle, out.handle, 0, STEP_ALL, 0)
         if stopped == BAD_ACTION:
             raise InputError(
                 f"action {given[e]} of environment {e} is outside the space "
                 f"of 0 to {self._mask.shape[1] - 1}"
             )
-        ended = []
+        results, info = out.results, self._info(observation)
+        outcome = observation, results["reward"], results["terminated"], results["truncated"], info
         if stopped:
-            for e in np.flatnonzero(status != over).tolist():
-                simulator.finish(self._out, e, e)
+            for e in (status != before).nonzero()[0].tolist():
+                simulator.finish(out, e, e)
                 if status[e] != DECIDE:
-                    ended.append(e)
-        scalars, info = self._out.scalars, self._info(observation, self._everyone)
-        outcome = (
-            scalars["reward"].copy(),
-            scalars["terminated"].copy(),
-            scalars["truncated"].copy(),
-        )
-        for e in ended:
-            self._end(e, observation, info)
-        return observation, *outcome, info
+                    self._end(e, observation, info)
+        return outcome
 
     def _end(self, e: int, observation: Observation, info: Info) -> None:
         last: Info = {"metrics": metrics.metrics(self._simulator.instances[e])}
@@ -208,11 +181,12 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
             "action": int(info["action"][e]),
         }
         self._add_info(info, {"final_obs": final_obs, "final_info": last}, e)
-        for array in observation.values():
-            array[e] = 0
-        info["elapsed_s"][e], info["action"][e] = 0, NONE
+        # The first observation takes the place of the last, but the step's outcome stands.
+        outcome = {key: self._out.results[key][e] for key in ("reward", "terminated", "truncated")}
         self._load(e)
         self._simulator.run(self._out, e, e)
+        for key, value in outcome.items():
+            self._out.results[key][e] = value
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Return which actions are legal now, a row for each environment."""
@@ -228,7 +202,7 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
 
     def _run_each(self, run: Callable[[OutputBuffer, int, int], object]) -> Observation:
         observation = self._out.renew()
-        self._split(lambda first, end: [run(self._out, e, e) for e in range(first, end)])
+        self._threads.each(lambda e: run(self._out, e, e))
         self._mask = observation["action_mask"]
         if self.autoreset_mode == AutoresetMode.NEXT_STEP:
             self._ended = np.flatnonzero(self._simulator.status).tolist()
@@ -242,7 +216,7 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
         """Play on with Hadoop's rule in every environment, and return the rewards."""
         rollout = self._simulator.rollout
         self._run_each(lambda out, row, e: rollout(out, row, e, horizon_s))
-        return self._out.scalars["reward"].copy()
+        return self._out.results["reward"]
 
     def snapshot(self) -> list[Snapshot]:
         return [self._simulator.snapshot(e) for e in range(self.num_envs)]
@@ -299,8 +273,10 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
         return self._each(lambda instance: dict(instance.episode.rejected_jobs), None)
 
     def __getstate__(self) -> Info:
-        return {name: value for name, value in vars(self).items() if name != "_out"}
+        return {
+            name: value for name, value in vars(self).items() if name not in ("_out", "_threads")
+        }
 
     def __setstate__(self, state: Info) -> None:
         vars(self).update(state)
-        self._out = OutputBuffer(self.num_envs, self.hold_action)
+        self._bind()

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from yarn_env.core.caching import compiled, source_digest
 from yarn_env.core.codes import DECIDE, NO_DECISION, NONE, TERMINATED, TRUNCATED
 from yarn_env.core.compiler import kernel
+from yarn_env.core.crew import DONE, POSTED, TAKEN, Part, move, state_of
 from yarn_env.core.decisions import choice_of
 from yarn_env.core.loop import advance, start
 from yarn_env.core.objective import pay
@@ -19,9 +20,16 @@ from yarn_env.core.tables import COMPILED, Block, Table, prefetch
 # Commands other than an action.
 RUN_ON = -1  # to the next choice; at one already, stay there
 LOOK = -2  # observe again, and change nothing
-FROM_TABLE = -3  # each environment's action is in `Batch.actions`
+STEP_ALL = -3  # each environment's action is in `Batch.actions`
+HELP = -4  # take one part of each STEP_ALL, for as long as they keep coming
 
 BAD_ACTION = -1
+
+# The status, reward, elapsed seconds, action and built-in action. Returning them saves a single
+# environment from reading them out of arrays.
+Answer = tuple[int, float, float, int, int]
+
+_HELPER_LOOKS = 1 << 20  # about half a millisecond
 
 
 class Batch(Block):
@@ -32,6 +40,8 @@ class Batch(Block):
     builtin_until_ms: Table[int]
     status: Table[int]
     builtin: Table[int]
+    outputs: Table[int]  # the handle of those of the step under way
+    parts: Table[Part]  # one for each thread
 
 
 open_batch = Batch.opener()
@@ -79,19 +89,74 @@ def _play(batch: Batch, e: int, command: int, out: Outputs, row: int) -> None:
 
 
 @kernel
-def _play_all(batch: Batch, out: Outputs, row: int, command: int, first: int, end: int) -> int:
+def _play_part(batch: Batch, part: Part, out: Outputs) -> None:
+    # Turning round at each step begins with the environments that are still in the cache.
+    part.backwards = not part.backwards
+    e, onward = (part.end - 1, -1) if part.backwards else (part.first, 1)
     stopped = 0
-    for e in range(first, end):
-        if e + 3 < end:
-            prefetch(open_world(batch.worlds[e + 3]))
-        if e + 2 < end:
-            prefetch_single_rows(open_world(batch.worlds[e + 2]))
-        if e + 1 < end:
-            prefetch_decision(open_world(batch.worlds[e + 1]))
-        own = batch.actions[e] if command == FROM_TABLE else command
-        _play(batch, e, own, out, row + e - first)
+    for left in range(part.end - part.first, 0, -1):
+        if left > 3:
+            prefetch(open_world(batch.worlds[e + 3 * onward]))
+        if left > 2:
+            prefetch_single_rows(open_world(batch.worlds[e + 2 * onward]))
+        if left > 1:
+            prefetch_decision(open_world(batch.worlds[e + onward]))
+        _play(batch, e, batch.actions[e], out, e)
         stopped += batch.status[e] != DECIDE
+        e += onward
+    part.stopped = stopped
+
+
+@kernel
+def _take_part(batch: Batch, part: Part) -> bool:
+    taken = state_of(part) == POSTED and move(part, POSTED, TAKEN)
+    if taken:
+        _play_part(batch, part, open_outputs(batch.outputs[0]))
+        move(part, TAKEN, DONE)
+    return taken
+
+
+@kernel
+def _step_all(batch: Batch, out_handle: Any) -> int:
+    batch.outputs[0] = out_handle
+    for at in range(len(batch.parts)):
+        move(batch.parts[at], state_of(batch.parts[at]), POSTED)
+    for at in range(len(batch.parts)):
+        _take_part(batch, batch.parts[at])
+    stopped = 0
+    for at in range(len(batch.parts)):
+        while state_of(batch.parts[at]) != DONE:
+            pass
+        stopped += batch.parts[at].stopped
     return stopped
+
+
+@kernel
+def _help(batch: Batch, part: Part) -> None:
+    looks = 0
+    while looks < _HELPER_LOOKS:
+        looks = 0 if _take_part(batch, part) else looks + 1
+
+
+@kernel
+def _obey(batch: Batch, out_handle: Any, row: int, command: int, e: int) -> Answer:
+    """Give environment `e` a command, and write the result into `row`.
+
+    STEP_ALL answers only how many environments ended or need Python. If an action is outside the
+    space nothing moves: BAD_ACTION comes first, and its environment fourth.
+    """
+    if command == HELP:
+        _help(batch, batch.parts[e])
+        return 0, 0.0, 0.0, 0, 0
+    out = open_outputs(out_handle)
+    if command == STEP_ALL:
+        count = len(out.action_mask) // len(out.action)
+        for at in range(len(batch.actions)):
+            if not 0 <= batch.actions[at] < count:
+                return BAD_ACTION, 0.0, 0.0, at, 0
+        return _step_all(batch, out_handle), 0.0, 0.0, 0, 0
+    _play(batch, e, command, out, row)
+    return batch.status[e], out.reward[row], out.elapsed_s[row], out.action[row], batch.builtin[e]
 
 
 class EntryPoints(NamedTuple):
@@ -102,25 +167,9 @@ class EntryPoints(NamedTuple):
 def entry_functions() -> EntryPoints:
     digest = source_digest()
 
-    def play(
-        batch_handle: Any, out_handle: Any, row: int, command: int, first: int, end: int
-    ) -> tuple[int, float, float, int, int]:
-        """Step environments `first` to `end` into the rows from `row` on.
-
-        Return how many ended or need Python, then the last one's reward, elapsed seconds, action
-        and built-in action, which saves a single environment from reading them out of arrays.
-        If an action is outside the space nothing moves: BAD_ACTION comes first, its index fourth.
-        """
+    def play(batch_handle: Any, out_handle: Any, row: int, command: int, e: int) -> Answer:
         digest  # noqa: B018 (what a function closes over is part of its cache key)
-        batch, out = open_batch(batch_handle), open_outputs(out_handle)
-        if command == FROM_TABLE:
-            count = len(out.action_mask) // len(out.action)
-            for e in range(len(batch.actions)):
-                if not 0 <= batch.actions[e] < count:
-                    return BAD_ACTION, 0.0, 0.0, e, 0
-        stopped = _play_all(batch, out, row, command, first, end)
-        row += end - first - 1
-        return stopped, out.reward[row], out.elapsed_s[row], out.action[row], batch.builtin[end - 1]
+        return _obey(open_batch(batch_handle), out_handle, row, command, e)
 
     def plan(handle: Any) -> None:
         digest  # noqa: B018

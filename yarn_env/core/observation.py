@@ -10,12 +10,12 @@ from yarn_env.core.features import DecisionFeatures, NodeFeatures, VictimFeature
 from yarn_env.core.ledger import WEIGHT_PER_VCORE, size_weight
 from yarn_env.core.rows import Container
 from yarn_env.core.state import World
-from yarn_env.core.tables import Block, Small, Table
+from yarn_env.core.tables import Block, Small, Table, clear, clear_rows
 from yarn_env.core.tasks import locality
 
 
 class Outputs(Block):
-    """What steps return, by step or by environment. Observations must start zeroed."""
+    """What steps return, by step or by environment."""
 
     decision: Table[DecisionFeatures]
     nodes: Table[NodeFeatures]
@@ -156,6 +156,11 @@ def observe(w: World, out: Outputs, row: int) -> None:
     """Write the pending decision into one row of the outputs. With none, only hold is legal."""
     decision, hold_action = w.decision, w.config.candidates
     summary = out.decision[row]
+    actions = hold_action + 1 + VICTIM_ROWS
+    clear(summary)
+    clear_rows(out.action_mask, row * actions, actions)
+    clear_rows(out.nodes, row * hold_action, hold_action)
+    clear_rows(out.victims, row * VICTIM_ROWS, VICTIM_ROWS)
     if decision.kind == PLACE:
         container = w.containers[w.asks[w.call.ask].pending.head]
         list_nodes(w, hold_action)
@@ -166,10 +171,10 @@ def observe(w: World, out: Outputs, row: int) -> None:
         _write_victims(w, out, row)
     else:
         decision.builtin_action = hold_action
-        out.action_mask[row * (hold_action + 1 + VICTIM_ROWS) + hold_action] = 1
+        out.action_mask[row * actions + hold_action] = 1
         summary.builtin_holds = 1
         return
-    out.action_mask[row * (hold_action + 1 + VICTIM_ROWS) + hold_action] = decision.hold_legal
+    out.action_mask[row * actions + hold_action] = decision.hold_legal
     summary.is_reclaim = decision.kind == RECLAIM
     summary.builtin_holds = decision.builtin == NONE
     _write_job(w, container, summary)

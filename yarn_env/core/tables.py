@@ -151,13 +151,30 @@ def _zero(_: Any, row: Any) -> Any:
     return types.none(row), lower
 
 
+@intrinsic
+def _zero_rows(_: Any, table: Any, first: Any, count: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        size = builder.mul(args[2], cgutils.intp_t(table.layout.itemsize))
+        cgutils.memset(builder, _element(context, builder, signature, args), size, 0)
+        return context.get_dummy_value()
+
+    return types.none(table, types.int64, types.int64), lower
+
+
 def clear(row: Any) -> None:
     """Set every field of a row to zero."""
     for name in row.dtype.names:
         row[name] = 0
 
 
+def clear_rows(table: Any, first: int, count: int) -> None:
+    table[first : first + count] = 0
+
+
 overload(clear)(lambda row: lambda row: _zero(row))
+overload(clear_rows)(
+    lambda table, first, count: lambda table, first, count: _zero_rows(table, first, count)
+)
 
 
 @intrinsic
