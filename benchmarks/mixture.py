@@ -17,6 +17,7 @@ _VARIED = [
         "opportunistic_share": 0.9,
     },
     {"scenario": "full-stack"},
+    {"jobs": 200, "duration_median_s": 0.2, "duration_min_s": 0.01},
     {"jobs": 100, "settings": {"yarn.nodemanager.distributed-scheduling.enabled": "true"}},
 ]
 

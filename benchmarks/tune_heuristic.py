@@ -3,15 +3,16 @@
 import argparse
 import itertools
 
+import joblib
 import numpy as np
 from mixture import MIXTURE
 
-from yarn_agents.baselines.heuristic import BestHeuristic, Constants
-from yarn_agents.learning.search import PATIENCE, Search, play
+from yarn_agents.baselines.heuristic import Constants, best_heuristic
+from yarn_agents.learning.search import Search, race
 from yarn_env.resolution import resolve
 from yarn_env.scenario.model import make_scenario
 
-POPULATION = 48
+POPULATION = 32
 FIRST_SEED = 10_000  # past the episodes that choose training's checkpoints
 SPREAD = Constants(
     fit=0.1,
@@ -22,12 +23,19 @@ SPREAD = Constants(
     fit_per_pending=0.5,
     fit_per_backlog=0.15,
     fit_per_heartbeat=0.4,
+    fit_per_spare=0.3,
+    fit_per_locality=0.3,
+    fit_per_later=0.3,
     queue=0.2,
     queue_per_outstanding=0.2,
     queue_per_work=0.08,
     queue_per_ahead=0.25,
     queue_per_pending=0.4,
     queue_per_heartbeat=0.5,
+    queue_per_locality=0.3,
+    queue_per_later=0.4,
+    queue_per_unstarted=0.3,
+    most_heartbeat=0.15,
     patience=0.1,
     probes=1.5,
     node_locality=0.4,
@@ -43,14 +51,14 @@ SPREAD = Constants(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--generations", type=int, default=2 * len(MIXTURE))
+    parser.add_argument("--generations", type=int, default=15 * len(MIXTURE))
     generations = parser.parse_args().generations
     scenarios = [resolve(make_scenario(**options, split="validation")) for options in MIXTURE]
     search = Search(np.array(Constants()), np.array(SPREAD), POPULATION, seed=0)
     for generation, scenario in zip(range(generations), itertools.cycle(scenarios)):
         points = search.ask()
-        policy = BestHeuristic(*(Constants(*point) for point in points))
-        costs, _ = play(policy, scenario, [FIRST_SEED + generation] * POPULATION, PATIENCE)
+        centre, *others = (best_heuristic(Constants(*point)) for point in (search.mean, *points))
+        costs, _ = race(centre, others, scenario, FIRST_SEED + generation, joblib.cpu_count())
         search.tell(points, costs, generation)
         print(f"Generation {generation + 1}: median jct_s {np.median(costs):.1f}", flush=True)
     for name, value in zip(Constants._fields, search.average, strict=True):

@@ -14,7 +14,7 @@ ORDER = [
             *("workload", "resolution", "inspection", "admission", "protocol", "core", "features"),
             "episode",
             *("components", "instance", "outputs", "resample", "simulator", "metrics", "views"),
-            *("rendering", "env", "vector"),
+            *("threads", "compiled_play", "rendering", "env", "vector"),
         )
     ),
     *(

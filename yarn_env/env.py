@@ -1,7 +1,9 @@
 """The single Gymnasium environment."""
 
 import itertools
+import numbers
 import operator
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -66,7 +68,8 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
     ) -> tuple[Observation, Info]:
         super().reset(seed=seed)
         if options:
-            raise InputError(f"reset takes no options: give {', '.join(options)} to gym.make")
+            names = ", ".join(map(str, options))
+            raise InputError(f"reset takes no options: give {names} to gym.make")
         self._simulator.load(0, self.np_random)
         row, observation = self._blank()
         self._simulator.run(self._out, row, 0)
@@ -175,6 +178,21 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
         self._simulator.rollout(self._out, row, 0, horizon_s)
         self._note(observation)
         return float(self._out.results["reward"][row])
+
+    def play(self, policy: Any, parameters: Any = (), steps: int = sys.maxsize) -> float:
+        """Play on with a policy under `@numba.njit`, for up to `steps`, and return the reward.
+
+        It is called as `policy(parameters, decision, nodes, victims, action_mask)`.
+        """
+        from yarn_env.compiled_play import play
+
+        if not isinstance(steps, numbers.Integral) or steps < 0:
+            raise InputError(f"steps should be a whole number, 0 or more, not {steps!r}")
+        self._simulator.instance(0)
+        self._actions = 0  # if it is interrupted, there is no decision to answer
+        reward = play(self._simulator, policy, parameters, int(steps))
+        self.observation()
+        return reward
 
     def snapshot(self) -> Snapshot:
         """Save this moment of the episode, for `restore`."""

@@ -1,5 +1,7 @@
 """Hands a batch of observations to compiled policies, which do not check their indices."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,11 +17,23 @@ Observations = dict[str, Array]
 compiled = njit(cache=True, nogil=True, error_model="numpy")
 
 # A row's type holds its column names, so Numba's cache notices a change of layout.
-_DECISION, _NODE, _VICTIM = (
+DECISION, NODE, VICTIM = (
     np.dtype((np.record, [(column, np.float32) for column in columns]))
     for columns in FEATURE_NAMES.values()
 )
 _WIDTHS = tuple(len(columns) for columns in FEATURE_NAMES.values())
+
+
+@dataclass(frozen=True, eq=False)
+class CompiledPolicy:
+    """A policy that `YarnEnv.play` can also run by itself, as `play(act, parameters)`."""
+
+    act: Callable[..., int]
+    act_on_batch: Callable[..., Array]
+    parameters: Array
+
+    def __call__(self, observations: Observations) -> Array:
+        return self.act_on_batch(self.parameters, *as_arrays(observations))
 
 
 def as_arrays(observations: Observations) -> tuple[Array, Array, Array, Array]:
@@ -47,8 +61,8 @@ def as_rows(observations: Observations) -> tuple[Array, Array, Array, Array]:
     """Like `as_arrays`, with each row as a record: `nodes[e, n].fits`."""
     decision, nodes, victims, mask = as_arrays(observations)
     return (
-        decision.view(_DECISION)[:, 0],
-        nodes.view(_NODE)[:, :, 0],
-        victims.view(_VICTIM)[:, :, 0],
+        decision.view(DECISION)[:, 0],
+        nodes.view(NODE)[:, :, 0],
+        victims.view(VICTIM)[:, :, 0],
         mask,
     )

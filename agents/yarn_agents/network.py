@@ -5,11 +5,12 @@ victim with weights that the rows share, so one network runs on any number of ca
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
+from numba import njit
 
-from yarn_agents.batches import Array, Observations, as_arrays, compiled
+from yarn_agents.batches import Array, CompiledPolicy, compiled
 from yarn_env.features import FEATURE_NAMES
 
 # Each head has one hidden layer. Its first unit is linear and the others are rectified.
@@ -30,28 +31,46 @@ def weight_shapes() -> dict[str, tuple[int, ...]]:
     return shapes
 
 
-@compiled
-def _accumulate(units: Array, start: Array, inputs: Array, head: Array, first: int) -> None:
+def flatten(weights: Mapping[str, Array]) -> Array:
+    return np.concatenate([weights[name].ravel() for name in weight_shapes()], dtype=np.float32)
+
+
+def unflatten(vector: Array) -> Weights:
+    shapes = weight_shapes()
+    parts = np.split(vector.astype(np.float32), np.cumsum([np.prod(s) for s in shapes.values()]))
+    return {name: part.reshape(shapes[name]) for name, part in zip(shapes, parts, strict=False)}
+
+
+# With sizes known at compile time, a row's units stay in vector registers.
+_DECISION_WIDTH, _NODE_WIDTH, _VICTIM_WIDTH = map(len, FEATURE_NAMES.values())
+_NODE_HEAD_SIZE = (_DECISION_WIDTH + _NODE_WIDTH + 2) * UNITS
+_inlined = njit(inline="always")
+
+
+@_inlined
+def _add_inputs(units: Array, start: Array, inputs: Array, width: int, matrix: Array) -> None:
     for unit in range(UNITS):
-        units[unit] = start[unit]
-    for at in range(len(inputs)):
-        value = inputs[at]
-        for unit in range(UNITS):
-            units[unit] += value * head[first + at, unit]
+        total = start[unit]
+        for at in range(width):
+            total += inputs[at] * matrix[at * UNITS + unit]
+        units[unit] = total
 
 
-@compiled
-def _best_row(head: Array, decision: Array, rows: Array, legal: Array) -> tuple[int, float]:
+@_inlined
+def _best_row(
+    head: Array, decision: Array, rows: Array, width: int, legal: Array, scratch: Array
+) -> tuple[int, float]:
     """Return the legal row with the highest score, and that score."""
-    shared, units = np.empty(UNITS, np.float32), np.empty(UNITS, np.float32)
-    _accumulate(shared, head[-2], decision, head, 0)
+    by_row, shared, units = head[_DECISION_WIDTH * UNITS :], scratch[:UNITS], scratch[UNITS:]
+    bias, output = by_row[width * UNITS :], by_row[(width + 1) * UNITS :]
+    _add_inputs(shared, bias, decision, _DECISION_WIDTH, head)
     best, highest = -1, np.float32(-np.inf)
     for row in range(len(rows)):
         if legal[row]:
-            _accumulate(units, shared, rows[row], head, len(decision))
-            score = units[0] * head[-1, 0]
+            _add_inputs(units, shared, rows[row], width, by_row)
+            score = units[0] * output[0]
             for unit in range(1, UNITS):
-                score += max(units[unit], np.float32(0)) * head[-1, unit]
+                score += max(units[unit], np.float32(0)) * output[unit]
             if best < 0 or score > highest:
                 best, highest = row, score
     return best, float(highest)
@@ -67,58 +86,38 @@ def _draw(decision: Array) -> float:
 
 
 @compiled
-def _act(
-    gate: Array,
-    node_head: Array,
-    victim_head: Array,
-    decisions: Array,
-    nodes: Array,
-    victims: Array,
-    mask: Array,
-) -> Array:
-    hold = nodes.shape[1]
-    actions = np.full(len(mask), hold)
-    pooled, always = np.empty((1, nodes.shape[2]), np.float32), np.ones(1, np.int8)
-    for e in range(len(mask)):
-        own, decision, legal = e % len(gate), decisions[e], mask[e]
-        if legal[hold + 1]:
-            victim = _best_row(victim_head[own], decision, victims[e], legal[hold + 1 :])[0]
-            actions[e] = hold + 1 + victim
-            continue
-        pooled[:] = -1
-        has_node = False
-        for n in range(hold):
-            if legal[n]:
-                has_node = True
-                for column in range(nodes.shape[2]):
-                    pooled[0, column] = max(pooled[0, column], nodes[e, n, column])
-        if not has_node:
-            continue
-        if legal[hold]:
-            log_odds = _best_row(gate[own], decision, pooled, always)[1]
-            if _draw(decision) * (1 + math.exp(-log_odds)) < 1:
-                continue
-        actions[e] = _best_row(node_head[own], decision, nodes[e], legal)[0]
-    return actions
+def _act(weights: Array, decision: Array, nodes: Array, victims: Array, mask: Array) -> int:
+    hold, scratch = len(nodes), np.empty(2 * UNITS + _NODE_WIDTH, np.float32)
+    if mask[hold + 1]:
+        head, legal = weights[2 * _NODE_HEAD_SIZE :], mask[hold + 1 :]
+        return hold + 1 + _best_row(head, decision, victims, _VICTIM_WIDTH, legal, scratch)[0]
+    pooled, has_node = scratch[2 * UNITS :].reshape((1, _NODE_WIDTH)), False
+    pooled[:] = -1
+    for n in range(hold):
+        if mask[n]:
+            has_node = True
+            for column in range(_NODE_WIDTH):
+                pooled[0, column] = max(pooled[0, column], nodes[n, column])
+    if not has_node:
+        return hold
+    if mask[hold]:
+        log_odds = _best_row(weights, decision, pooled, _NODE_WIDTH, mask[hold:], scratch)[1]
+        if _draw(decision) * (1 + math.exp(-log_odds)) < 1:
+            return hold
+    return _best_row(weights[_NODE_HEAD_SIZE:], decision, nodes, _NODE_WIDTH, mask, scratch)[0]
 
 
-class NetworkPolicy:
+@compiled
+def _act_on_batch(w: Array, decisions: Array, nodes: Array, victims: Array, mask: Array) -> Array:
+    return np.array(
+        [_act(w, decisions[e], nodes[e], victims[e], mask[e]) for e in range(len(mask))]
+    )
+
+
+def network_policy(weights: Mapping[str, Array]) -> CompiledPolicy:
     """Hold with the probability that the gate gives, and otherwise take the best-scored row.
 
     A job asks again every second, so a small chance of placing is a rate, which rounding to "never"
     would turn into starvation. The draw is a hash of the observation, so the policy needs no seed.
-
-    Given several networks, environment `e` plays number `e % len(networks)`.
     """
-
-    def __init__(self, *networks: Mapping[str, Array]) -> None:
-        self._heads = [_stack(networks, head) for head in HEADS]
-
-    def __call__(self, observations: Observations) -> Array:
-        return _act(*self._heads, *as_arrays(observations))
-
-
-def _stack(networks: Sequence[Mapping[str, Array]], head: str) -> Array:
-    parts = ("hidden", "bias", "output")
-    matrices = [np.vstack([weights[f"{head}.{part}"] for part in parts]) for weights in networks]
-    return np.array(matrices, np.float32)
+    return CompiledPolicy(_act, _act_on_batch, flatten(weights))

@@ -12,7 +12,7 @@ from yarn_agents.learning.imitation import imitate
 from yarn_agents.learning.sb3_env import YarnVecEnv
 from yarn_agents.learning.search import Search
 from yarn_agents.learning.shaping import ShapedEnv
-from yarn_agents.network import NetworkPolicy
+from yarn_agents.network import network_policy
 from yarn_env import features
 from yarn_env.resolution import resolve
 from yarn_env.scenario.model import make_scenario
@@ -35,13 +35,13 @@ def test_compiled_inference_agrees_with_the_torch_network(random_weights):
 
     assert 10 < holds.sum() < 110
     expected = np.where(holds, 5, chances.argmax(axis=1))
-    assert NetworkPolicy(random_weights)(batch).tolist() == expected.tolist()
+    assert network_policy(random_weights)(batch).tolist() == expected.tolist()
 
 
 def test_a_gate_in_doubt_holds_with_its_probability_and_repeats_itself(observe, random_weights):
     weights = {name: np.zeros_like(array) for name, array in random_weights.items()}
     weights["gate.bias"][0], weights["gate.output"][0] = math.log(3), 1
-    policy = NetworkPolicy(weights)
+    policy = network_policy(weights)
     observations = [observe(nodes=[{}], job_age=age) for age in np.linspace(0, 1, 2000)]
     actions = [policy(each)[0] for each in observations]
     assert actions.count(4) / 2000 == pytest.approx(0.75, abs=0.03)
@@ -97,7 +97,7 @@ def test_the_search_finds_a_minimum_under_noise_larger_than_its_first_gain():
 
 def test_a_copy_of_fit_or_hold_holds_where_the_rule_does():
     teacher = get_policy("fit-or-hold")
-    copy = NetworkPolicy(imitate(teacher, [resolve(make_scenario(scenario="small"))], 150_000, 0))
+    copy = network_policy(imitate(teacher, [resolve(make_scenario(scenario="small"))], 150_000, 0))
     envs = YarnVectorEnv(16, scenario="small", split="test")
     observations, _ = envs.reset(seed=0)
     holds = []

@@ -11,6 +11,7 @@ import numba
 from filelock import FileLock
 from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.core.compiler import CompileResult
 
 from yarn_env.errors import InputError
 
@@ -43,9 +44,9 @@ class _Announcer(event.Listener):
         pass
 
 
-def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Return the bare compiled function, which skips Numba's dispatch on types at every call."""
-    options = {"nogil": True, "_nrt": False, "no_cfunc_wrapper": True}
+def compiled(function: Callable[..., Any]) -> CompileResult:
+    """The result's `entry_point` skips Numba's dispatch on types at every call."""
+    options = {"nogil": True, "_nrt": False}
     dispatcher = numba.njit(error_model="numpy", **options)(function)
     try:
         dispatcher._cache = _QuickCache(function)
@@ -57,4 +58,6 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     # Processes that start together wait for the first one's result.
     lock = FileLock(Path(dispatcher.stats.cache_path, "compile.lock"))
     with lock, event.install_listener("numba:compile", _Announcer()):
-        return dispatcher.compile((numba.int64,) * function.__code__.co_argcount)
+        arguments = (numba.int64,) * function.__code__.co_argcount
+        dispatcher.compile(arguments)
+    return dispatcher.overloads[arguments]

@@ -162,6 +162,7 @@ def _obey(batch: Batch, out_handle: Any, row: int, command: int, e: int) -> Answ
 class EntryPoints(NamedTuple):
     play: Callable[..., Any]
     plan: Callable[..., Any]
+    play_result: Any = None  # through which other compiled code can call `play`
 
 
 def entry_functions() -> EntryPoints:
@@ -181,4 +182,8 @@ def entry_functions() -> EntryPoints:
 @cache
 def entry_points() -> EntryPoints:
     """Return `play` and `plan`, compiled or from Numba's cache."""
-    return EntryPoints(*map(compiled, entry_functions())) if COMPILED else entry_functions()
+    functions = entry_functions()
+    if not COMPILED:
+        return functions
+    play, plan = compiled(functions.play), compiled(functions.plan)
+    return EntryPoints(play.entry_point, plan.entry_point, play)

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from yarn_agents.baselines.simple import builtin_actions
-from yarn_agents.batches import Array, Observations, as_rows, compiled
+from yarn_agents.baselines.simple import builtin_action
+from yarn_agents.batches import DECISION, NODE, VICTIM, Array, CompiledPolicy, compiled
 
 
 class Constants(NamedTuple):
@@ -25,6 +25,9 @@ class Constants(NamedTuple):
     fit_per_pending: float = 1.69
     fit_per_backlog: float = 0.26
     fit_per_heartbeat: float = 1.11
+    fit_per_spare: float = 0.0
+    fit_per_locality: float = 0.0
+    fit_per_later: float = 0.0
     # Otherwise queue, if these terms outweigh the demand ahead and the depth of the queue.
     queue: float = -0.69
     queue_per_outstanding: float = 0.09
@@ -32,6 +35,10 @@ class Constants(NamedTuple):
     queue_per_ahead: float = -0.86
     queue_per_pending: float = -0.53
     queue_per_heartbeat: float = 2.26
+    queue_per_locality: float = 0.0
+    queue_per_later: float = 0.0
+    queue_per_unstarted: float = 0.0
+    most_heartbeat: float = 0.5  # in typical tasks, beyond which it counts no more
     # Start one task of a job that has waited this share of `max_hold_s`. Once hold is masked, all
     # of its tasks would have to go to the nodes' queues.
     patience: float = 0.62
@@ -48,7 +55,7 @@ class Constants(NamedTuple):
     partial_relief: float = 1.51
 
 
-_CONSTANTS = np.dtype((np.record, [(name, np.float64) for name in Constants._fields]))
+_CONSTANTS = np.dtype((np.record, [(name, np.float32) for name in Constants._fields]))
 
 
 @compiled
@@ -81,17 +88,20 @@ def _should_place(c: Any, decision: Any, node: Any) -> bool:
     if urgency > 0 and unstarted <= max(c.probes, 0) * urgency:
         return True
     work = min(4 * decision.job_work_left, c.most_work)
-    heartbeat = min(2.0 ** (-16 * decision.typical_task), 0.5)  # in typical tasks
+    heartbeat = min(2.0 ** (-16 * decision.typical_task), c.most_heartbeat)
     if node.fits:
         urge = c.fit + decision.cluster_margin + c.fit_per_work * work
         urge += c.fit_per_duration * 4 * decision.task_estimate
         urge += c.fit_per_guaranteed * decision.cluster_guaranteed
         urge += c.fit_per_pending * decision.guaranteed_pending
-        urge += c.fit_per_heartbeat * heartbeat
+        urge += c.fit_per_heartbeat * heartbeat + c.fit_per_spare * decision.cluster_spare
+        urge += c.fit_per_locality * node.locality + c.fit_per_later * decision.job_later_tasks
         return urge + c.fit_per_backlog * decision.demand_behind > 0
     urge = c.queue + node.room + c.queue_per_outstanding * decision.ask_outstanding
     urge += c.queue_per_work * work + c.queue_per_ahead * 4 * decision.demand_ahead
     urge += c.queue_per_pending * decision.guaranteed_pending
+    urge += c.queue_per_locality * node.locality + c.queue_per_later * decision.job_later_tasks
+    urge += c.queue_per_unstarted * decision.job_unstarted
     return urge + c.queue_per_heartbeat * heartbeat > 0
 
 
@@ -108,32 +118,30 @@ def _victim_cost(c: Any, victim: Any) -> float:
 
 
 @compiled
-def _act(constants: Array, decisions: Array, nodes: Array, victims: Array, mask: Array) -> Array:
-    hold = nodes.shape[1]
-    actions = np.full(len(mask), hold)
-    for e in range(len(mask)):
-        c, decision = constants[e % len(constants)], decisions[e]
-        if decision.is_reclaim:
-            least = np.inf
-            for v in range(victims.shape[1]):
-                if mask[e, hold + 1 + v]:
-                    cost = _victim_cost(c, victims[e, v])
-                    if cost < least:
-                        actions[e], least = hold + 1 + v, cost
-        elif not decision.loads_known:
-            actions[e] = builtin_actions(decisions[e : e + 1], nodes[e : e + 1])[0]
-        else:
-            n = _best_node(c, nodes[e], mask[e])
-            if n >= 0 and (not mask[e, hold] or _should_place(c, decision, nodes[e, n])):
-                actions[e] = n
-    return actions
+def _act(
+    constants: Array, columns: Array, node_rows: Array, victim_rows: Array, mask: Array
+) -> int:
+    c, decision, hold = constants.view(_CONSTANTS)[0], columns.view(DECISION)[0], len(node_rows)
+    if decision.is_reclaim:
+        victims, best, least = victim_rows.view(VICTIM), 0, np.inf
+        for v in range(len(victims)):
+            cost = _victim_cost(c, victims[v, 0]) if mask[hold + 1 + v] else np.inf
+            if cost < least:
+                best, least = v, cost
+        return hold + 1 + best
+    nodes = node_rows.view(NODE)[:, 0]
+    if not decision.loads_known:
+        return builtin_action(decision, nodes)
+    n = _best_node(c, nodes, mask)
+    return n if n >= 0 and (not mask[hold] or _should_place(c, decision, nodes[n])) else hold
 
 
-class BestHeuristic:
-    """Given several sets of constants, environment `e` plays number `e % len(constants)`."""
+@compiled
+def _act_on_batch(c: Array, decisions: Array, nodes: Array, victims: Array, mask: Array) -> Array:
+    return np.array(
+        [_act(c, decisions[e], nodes[e], victims[e], mask[e]) for e in range(len(mask))]
+    )
 
-    def __init__(self, *constants: Constants) -> None:
-        self._constants = np.array([tuple(each) for each in constants or [Constants()]], _CONSTANTS)
 
-    def __call__(self, observations: Observations) -> Array:
-        return _act(self._constants, *as_rows(observations))
+def best_heuristic(constants: Constants | None = None) -> CompiledPolicy:
+    return CompiledPolicy(_act, _act_on_batch, np.array(constants or Constants(), np.float32))

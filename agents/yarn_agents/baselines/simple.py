@@ -1,21 +1,23 @@
 """Hadoop's own choice as a policy, and the simple rules that a scheduler should beat."""
 
+from typing import Any
+
 import numpy as np
 
 from yarn_agents.batches import Array, Observations, as_arrays, as_rows, compiled
 
 
 @compiled
+def builtin_action(decision: Any, nodes: Array) -> int:
+    for n in range(len(nodes)):
+        if nodes[n].is_builtin:
+            return n
+    return len(nodes) + 1 if decision.is_reclaim else len(nodes)  # victims come newest first
+
+
+@compiled
 def builtin_actions(decisions: Array, nodes: Array) -> Array:
-    hold = nodes.shape[1]
-    actions = np.full(len(nodes), hold)
-    for e in range(len(nodes)):
-        if decisions[e].is_reclaim:
-            actions[e] = hold + 1  # victims are listed newest first
-        for n in range(hold):
-            if nodes[e, n].is_builtin:
-                actions[e] = n
-    return actions
+    return np.array([builtin_action(decisions[e], nodes[e]) for e in range(len(nodes))])
 
 
 def builtin_policy(observations: Observations) -> Array:

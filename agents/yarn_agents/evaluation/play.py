@@ -12,6 +12,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
+from yarn_agents.batches import CompiledPolicy
 from yarn_agents.evaluation.contenders import Player
 from yarn_agents.evaluation.policies import PerEpisode, Policy, get_policy
 from yarn_agents.evaluation.timeline import Timeline, make_timeline
@@ -50,8 +51,8 @@ def play_batch(scenarios: Sequence[Resolved], batch: Batch) -> list[Episode]:
     try:
         if isinstance(player, str):
             player = get_policy(player, batch.seeds[0])
-        if player is None:
-            return list(_roll_out(resolved, batch))
+        if player is None or isinstance(player, CompiledPolicy):
+            return list(_play_compiled(resolved, batch, player))
         with _blaming_the_policy():
             if isinstance(player, PerEpisode):
                 return list(_play_in_turn(resolved, batch, player))
@@ -60,11 +61,16 @@ def play_batch(scenarios: Sequence[Resolved], batch: Batch) -> list[Episode]:
         raise InputError(f"{batch.name}: {error}") from error.__cause__
 
 
-def _roll_out(resolved: Resolved, batch: Batch) -> Iterator[Episode]:
+def _play_compiled(
+    resolved: Resolved, batch: Batch, policy: CompiledPolicy | None
+) -> Iterator[Episode]:
     env = YarnEnv(scenario=resolved)
     for seed in batch.seeds:
         env.reset(seed=seed)
-        env.rollout()
+        if policy:
+            env.play(policy.act, policy.parameters)
+        else:
+            env.rollout()
         yield _result(resolved, batch, seed, env)
 
 

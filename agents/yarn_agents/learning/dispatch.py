@@ -1,7 +1,10 @@
 """Sends each run to where it trains: this process, another core, or a Ray cluster."""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
+
+import joblib
 
 from yarn_agents import runs
 from yarn_agents.evaluation.workers import Workers
@@ -26,7 +29,8 @@ def train_all(plan: Plan, by_folder: dict[Path, runs.Run], where: Workers) -> No
     elif len(tasks) > 1:
         where.map(_train_in_place, plan, tasks, label="Training")
     else:
-        _train_in_place(plan, tasks[0], animate=True)
+        threads = where.count or joblib.cpu_count()
+        _train_in_place(replace(plan, threads=threads), tasks[0], animate=True)
 
 
 def _train_in_place(plan: Plan, task: tuple[runs.Run, Path], animate: bool = False) -> None:

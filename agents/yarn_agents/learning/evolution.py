@@ -4,7 +4,7 @@ A whole episode gives one number, and a noisy one, so the search must be small. 
 the few directions that most change the policy's close calls, each scaled to change them as much.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -12,10 +12,10 @@ from scipy.linalg import block_diag
 from stable_baselines3.common.logger import Logger
 
 from yarn_agents.batches import Array
+from yarn_agents.learning.plan import Plan
 from yarn_agents.learning.samples import Choices, collect
-from yarn_agents.learning.search import PATIENCE, Search, play
-from yarn_agents.network import HEADS, NetworkPolicy, Weights, weight_shapes
-from yarn_env.resolution import Resolved
+from yarn_agents.learning.search import Search, race
+from yarn_agents.network import HEADS, Weights, flatten, network_policy, unflatten, weight_shapes
 
 POPULATION = 64
 DIRECTIONS = {"gate": 40, "nodes": 16, "victims": 24}
@@ -25,16 +25,6 @@ CLOSE_SHARE = {"gate": 0.1, "nodes": 0.3, "victims": 0.3}
 BOLDNESS = {"gate": 1.7, "nodes": 6.0, "victims": 4.0}
 SAMPLE_STEPS = 1_000_000
 _MOST_CHOICES = 20_000
-
-
-def _flatten(weights: Weights) -> Array:
-    return np.concatenate([weights[name].ravel() for name in weight_shapes()])
-
-
-def _unflatten(vector: Array) -> Weights:
-    shapes = weight_shapes()
-    parts = np.split(vector.astype(np.float32), np.cumsum([np.prod(s) for s in shapes.values()]))
-    return {name: part.reshape(shapes[name]) for name, part in zip(shapes, parts, strict=False)}
 
 
 def _scores(weights: Weights, head: str, inputs: Array) -> tuple[Array, Array]:
@@ -85,30 +75,32 @@ def _directions(weights: Weights, head: str, choices: Choices) -> Array:
 
 
 class EvolutionLearner:
-    def __init__(self, scenarios: Sequence[Resolved], steps: int, seed: int, log: Logger) -> None:
-        self._scenarios, self._steps, self._seed, self._log = scenarios, steps, seed, log
+    def __init__(self, plan: Plan, steps: int, seed: int, log: Logger) -> None:
+        self._scenarios, self._threads = plan.scenarios, plan.threads
+        self._steps, self._seed, self._log = steps, seed, log
         self._rng = np.random.default_rng(seed)
         self._generation = 0
 
     def start(self, weights: Weights | None) -> None:
         assert weights is not None
         torch.manual_seed(self._seed)
-        policy = NetworkPolicy(weights)
+        policy = network_policy(weights)
         seen = collect(policy, policy, self._scenarios, min(SAMPLE_STEPS, self._steps), self._seed)
-        self._origin = _flatten(weights)
+        self._origin = flatten(weights)
         self._basis = block_diag(*(_directions(weights, head, seen[head]) for head in HEADS))
         size = len(self._basis)
         self._search = Search(np.zeros(size), np.ones(size), POPULATION, self._seed)
 
     def _weights_at(self, point: Array) -> Weights:
-        return _unflatten(self._origin + point @ self._basis)
+        return unflatten(self._origin + point @ self._basis)
 
     def improve(self, steps_done: int, progress: float) -> int:
         scenario = self._scenarios[self._generation % len(self._scenarios)]
-        seeds = [int(self._rng.integers(2**62))] * POPULATION
-        points = self._search.ask()
-        policy = NetworkPolicy(*map(self._weights_at, points))
-        costs, steps = play(policy, scenario, seeds, PATIENCE)
+        seed, points = int(self._rng.integers(2**62)), self._search.ask()
+        centre, *others = (
+            network_policy(self._weights_at(p)) for p in (self._search.mean, *points)
+        )
+        costs, steps = race(centre, others, scenario, seed, self._threads)
         self._search.tell(points, costs, self._generation)
         self._generation += 1
         self._log.record("evolution/median_cost", np.median(costs))

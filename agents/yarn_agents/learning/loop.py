@@ -1,7 +1,7 @@
 """One training run: improve, validate, save, and go on from a checkpoint."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +22,6 @@ from yarn_agents.learning.plan import CHECKPOINT_FILE, LOG_FOLDER, Plan
 from yarn_agents.learning.ppo import PpoLearner
 from yarn_agents.learning.validation import Validation
 from yarn_agents.network import Weights
-from yarn_env.resolution import Resolved
 
 CHECKPOINTS = 6
 # Closer checkpoints would differ by less than the noise of their validation.
@@ -31,7 +30,7 @@ MOST_IMITATION_STEPS = 4_500_000
 
 
 class Learner(Protocol):
-    def __init__(self, scenarios: Sequence[Resolved], steps: int, seed: int, log: Logger): ...
+    def __init__(self, plan: Plan, steps: int, seed: int, log: Logger): ...
 
     def start(self, weights: Weights | None) -> None:
         """Begin from these weights, or from new ones."""
@@ -110,8 +109,8 @@ def train_run(plan: Plan, run: runs.Run, folder: Path, animate: bool) -> None:
     began_s, done = time.monotonic() - last.seconds, last.steps
     with _training_tools(folder) as log, bar:
         task = bar.add_task("Training", total=run.steps, completed=done)
-        keeper = _Keeper(run, folder, Validation(plan.validation), log, began_s)
-        learner = LEARNERS[run.algorithm](plan.scenarios, run.steps, seed, log)
+        keeper = _Keeper(run, folder, Validation(plan.validation, plan.threads), log, began_s)
+        learner = LEARNERS[run.algorithm](plan, run.steps, seed, log)
         if run.validation:
             learner.resume(lambda shapes: runs.read_tensors(folder / CHECKPOINT_FILE, shapes))
         else:

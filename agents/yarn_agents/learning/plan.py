@@ -29,6 +29,7 @@ class Plan:
     validation: list[Resolved]
     start: Weights | str | None  # weights, or the name of a baseline to imitate
     quiet: bool
+    threads: int = 1  # that play one run's episodes
 
 
 def make_plan(scenarios: list[Scenario], init: str | None, quiet: bool) -> Plan:

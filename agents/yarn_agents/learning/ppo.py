@@ -4,7 +4,7 @@ With a discount per step, holding would look good: idle decisions push the cost 
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -20,12 +20,12 @@ from torch import Tensor, nn
 from yarn_agents.baselines.simple import RandomPolicy
 from yarn_agents.batches import Array
 from yarn_agents.learning.actor import Actor
+from yarn_agents.learning.plan import Plan
 from yarn_agents.learning.samples import collect
 from yarn_agents.learning.sb3_env import YarnVecEnv
 from yarn_agents.learning.shaping import ShapedEnv
 from yarn_agents.network import Weights
 from yarn_env.features import FEATURE_NAMES
-from yarn_env.resolution import Resolved
 
 ENVS = 128
 ROLLOUT_STEPS = 256
@@ -144,13 +144,13 @@ class TimedPPO(MaskablePPO):
 
 
 class PpoLearner:
-    def __init__(self, scenarios: Sequence[Resolved], steps: int, seed: int, log: Logger) -> None:
-        env = ShapedEnv(YarnVecEnv(ENVS, scenario=list(scenarios)))
+    def __init__(self, plan: Plan, steps: int, seed: int, log: Logger) -> None:
+        env = ShapedEnv(YarnVecEnv(ENVS, scenario=plan.scenarios))
         # A very short run still gets a few updates.
         minibatches = min(math.ceil(steps / 8 / MINIBATCH), ENVS * ROLLOUT_STEPS // MINIBATCH)
         self._model = TimedPPO(env, minibatches * MINIBATCH // ENVS, seed)
         self._model.set_logger(log)
-        self._scenarios, self._seed = scenarios, seed
+        self._scenarios, self._seed = plan.scenarios, seed
         self._calibration_steps = min(steps // 4, CALIBRATION_STEPS)
         self._policy: Any = self._model.policy
 

@@ -1,49 +1,57 @@
 """Black-box search for a policy's parameters, with every candidate on the same episode."""
 
-import math
 import warnings
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium.vector import AutoresetMode
+from joblib import Parallel, delayed
 
-from yarn_agents.baselines import Policy
-from yarn_agents.batches import Array
+from yarn_agents.batches import Array, CompiledPolicy
+from yarn_env.env import YarnEnv
 from yarn_env.resolution import Resolved
-from yarn_env.vector import YarnVectorEnv
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")
     import cma
 
-# A candidate that holds far more often than the others is bad, and slow to play.
-PATIENCE = 1.4
+# A candidate that takes this many times the centre's steps is bad, and slow to play.
+PATIENCE = 1.6
+# The share of a generation's advice that the mean follows. The rest would mostly be noise.
+LEARNING_RATE = 0.5
 
 
-def play(
-    policy: Policy | None, scenario: Resolved, seeds: list[int], patience: float = math.inf
+def race(
+    centre: CompiledPolicy,
+    candidates: Sequence[CompiledPolicy],
+    scenario: Resolved,
+    seed: int,
+    threads: int,
 ) -> tuple[Array, int]:
-    """Return each episode's cost, which is minus its return, and the number of steps in all.
+    """Return each candidate's cost on one episode, and the number of steps in all.
 
-    With no policy, Hadoop's rule plays. An episode that takes `patience` times the steps in which
-    half of them ended is given up, and costs as much as the worst.
+    A cost is minus the return. A candidate that is given up costs as much as the worst.
     """
-    envs = YarnVectorEnv(len(seeds), AutoresetMode.DISABLED, scenario=scenario)
-    observations, _ = envs.reset(seed=seeds)
-    if policy is None:
-        return -envs.rollout(), 0
-    costs, playing = np.zeros(len(seeds)), np.ones(len(seeds), np.bool_)
-    steps, limit = 0, math.inf
-    while steps < limit:
-        observations, rewards, _, _, info = envs.step(policy(observations))
-        costs -= rewards
-        steps += 1
-        if "_metrics" in info:
-            playing &= ~info["_metrics"]
-            if playing.mean() <= 0.5:
-                limit = min(limit, patience * steps) if playing.any() else 0
-    costs[playing] = costs.max()
-    return costs, sum(max(metrics["decisions"], 1) for metrics in envs.metrics())
+    first = YarnEnv(scenario=scenario)
+    first.reset(seed=seed)
+    start = first.snapshot()
+    worst = -first.play(centre.act, centre.parameters)
+    centre_steps = max(first.metrics()["decisions"], 1)
+
+    def run(policy: CompiledPolicy) -> tuple[float, int]:
+        env = YarnEnv(scenario=scenario)
+        env.restore(start)
+        cost = -env.play(policy.act, policy.parameters, int(PATIENCE * centre_steps))
+        return cost if env.terminated or env.truncated else np.nan, env.metrics()["decisions"]
+
+    costs, steps = np.array(on_threads(run, candidates, threads)).T
+    worst = np.nanmax([worst, *costs])
+    return np.nan_to_num(costs, nan=worst), centre_steps + int(steps.sum())
+
+
+def on_threads(work: Callable[[Any], Any], items: Sequence[Any], threads: int) -> list[Any]:
+    """Episodes release the GIL. joblib's threads, unlike Python's pool's, yield to Ctrl-C."""
+    return Parallel(threads, backend="threading")(delayed(work)(item) for item in items)
 
 
 class Search:
@@ -62,6 +70,7 @@ class Search:
 
         options: dict[str, Any] = {"CMA_stds": spread, "CMA_diagonal": True, "AdaptSigma": False}
         options |= {"popsize": population, "CMA_mirrors": 0, "randn": mirrored, "seed": np.nan}
+        options |= {"CMA_cmean": LEARNING_RATE}
         self._strategy = cma.CMAEvolutionStrategy(mean, 1.0, options | {"verbose": -9})
         self._size = np.log(spread).mean()
         self.average = np.array(mean, np.float64)

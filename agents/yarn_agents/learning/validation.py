@@ -2,20 +2,30 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
-from yarn_agents.learning.search import play
-from yarn_agents.network import NetworkPolicy, Weights
+from yarn_agents.batches import CompiledPolicy
+from yarn_agents.learning.search import on_threads
+from yarn_agents.network import Weights, network_policy
+from yarn_env.env import YarnEnv
 from yarn_env.resolution import Resolved
 
 EPISODES = 8  # for each time that a scenario is listed
-MOST_EPISODES = 32
-MOST_TASKS = 1_000_000  # for one scenario
+MOST_EPISODES = 96
+MOST_TASKS = 3_000_000  # for one scenario
+
+
+def _cost(policy: CompiledPolicy | None, scenario: Resolved, seed: int) -> float:
+    env = YarnEnv(scenario=scenario)
+    env.reset(seed=seed)
+    return -(env.play(policy.act, policy.parameters) if policy else env.rollout())
 
 
 class Validation:
-    def __init__(self, scenarios: Sequence[Resolved]) -> None:
+    def __init__(self, scenarios: Sequence[Resolved], threads: int) -> None:
+        self._threads = threads
         listed = Counter(resolved.scenario for resolved in scenarios)
         self._weights = list(listed.values())
         self._plans = []
@@ -25,10 +35,16 @@ class Validation:
             self._plans.append((resolved, list(range(episodes))))
         self._hadoop = self._costs(None)
 
-    def _costs(self, policy: NetworkPolicy | None) -> np.ndarray:
-        return np.array([play(policy, *plan)[0].mean() for plan in self._plans])
+    def _costs(self, policy: CompiledPolicy | None) -> np.ndarray:
+        """Return each scenario's mean cost. With no policy, Hadoop's rule plays."""
+        return np.array(
+            [
+                np.mean(on_threads(partial(_cost, policy, resolved), seeds, self._threads))
+                for resolved, seeds in self._plans
+            ]
+        )
 
     def speedup(self, weights: Weights) -> float:
         """Return Hadoop's cost over the policy's: for a mixture, the geometric mean."""
-        ratios = self._hadoop / self._costs(NetworkPolicy(weights))
+        ratios = self._hadoop / self._costs(network_policy(weights))
         return float(np.exp(np.average(np.log(ratios), weights=self._weights)))
