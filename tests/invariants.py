@@ -42,7 +42,7 @@ def check_state(w):
         assert nodes[queue]["length"].tolist() == _sums(queued["node"], None, len(nodes))
     assert rows["in_running_set"][rows["state"] == codes.RUNNING].all()
     assert not (nodes["state"][booked["node"]] == codes.NODE_ABSENT).any()
-    assert w.monitor.open_nodes == tables["records"]["open"].sum()
+    assert w.monitor.open_nodes == tables["rooms"]["open"].sum()
 
     # Only a change of size, or force mode, can take a node past what it has.
     resizes = (tables["demands"]["update"] == codes.NEW_SIZE).any() or len(tables["changes"])

@@ -55,7 +55,7 @@ def _steps(
         if not 0 <= action < len(mask):
             raise InputError("the policy returned an action outside the space")
         status, reward, _, _, _ = play(batch, out, 0, action, 0)
-        total += reward if status <= TRUNCATED else 0.0
+        total += reward
         if status != DECIDE:
             return step + 1, total
     return most, total
@@ -91,6 +91,6 @@ def play(simulator: Simulator, policy: Policy, parameters: Any, steps: int) -> f
         taken, reward = _steps(step, policy, *handles, most, parameters, *arrays)
         if simulator.status[0] > TRUNCATED:
             simulator.finish(out, 0, 0)
-            reward += float(out.results["reward"][0])
+            reward += float(out.reward[0])
         steps, total = steps - taken, total + reward
     return total

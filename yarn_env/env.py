@@ -97,10 +97,10 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
             return observation, reward, False, False, info
         self._simulator.finish(self._out, row, 0)
         self._note(observation)
-        info["elapsed_s"] = float(self._out.results["elapsed_s"][row])
+        info["elapsed_s"] = float(self._out.elapsed_s[row])
         if not self._actions:
             info["metrics"] = self.metrics()
-        reward = float(self._out.results["reward"][row])
+        reward = float(self._out.reward[row])
         if self._is_watched:
             self.render()
         return observation, reward, self.terminated, self.truncated, info
@@ -177,7 +177,7 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
         self._actions = 0  # if it is interrupted, there is no decision to answer
         self._simulator.rollout(self._out, row, 0, horizon_s)
         self._note(observation)
-        return float(self._out.results["reward"][row])
+        return float(self._out.reward[row])
 
     def play(self, policy: Any, parameters: Any = (), steps: int = sys.maxsize) -> float:
         """Play on with a policy under `@numba.njit`, for up to `steps`, and return the reward.

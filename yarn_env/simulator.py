@@ -9,7 +9,7 @@ from gymnasium.error import ResetNeeded
 
 from yarn_env.core.caching import source_digest
 from yarn_env.core.codes import DECIDE, GROW, NEVER, TRUNCATED
-from yarn_env.core.entry import LOOK, RUN_ON, Batch, entry_points
+from yarn_env.core.entry import GO_ON, LOOK, RUN_ON, Batch, entry_points
 from yarn_env.core.tables import COMPILED
 from yarn_env.episode import Setup, setup_of
 from yarn_env.errors import InputError
@@ -82,7 +82,7 @@ class Simulator:
         while self.status[e] > TRUNCATED:
             if self.status[e] == GROW:
                 self.instances[e].make_room()
-            self.play(self.batch.handle, out.handle, row, RUN_ON, e)
+            self.play(self.batch.handle, out.handle, row, GO_ON, e)
 
     def rollout(self, out: OutputBuffer, row: int, e: int, horizon_s: float | None) -> None:
         until_ms = NEVER

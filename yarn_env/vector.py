@@ -1,7 +1,7 @@
 """The native vector environment: one compiled call steps every environment."""
 
 import numbers
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from yarn_env.core.codes import DECIDE
 from yarn_env.core.entry import BAD_ACTION, STEP_ALL
 from yarn_env.errors import InputError
 from yarn_env.instance import Instance, Snapshot
-from yarn_env.outputs import OutputBuffer
+from yarn_env.outputs import OutputBuffer, new_arrays
 from yarn_env.resolution import Resolved
 from yarn_env.simulator import Simulator
 from yarn_env.threads import Threads
@@ -51,8 +51,11 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
         **options: Any,
     ) -> None:
         self.num_envs = _whole("num_envs", num_envs, MAX_ENVS)
-        if render_mode is not None:
-            raise InputError("render_mode: to render a batch, use vectorization_mode='sync'")
+        if render_mode is not None or "max_episode_steps" in options:
+            raise InputError(
+                "render_mode and max_episode_steps need single environments:"
+                " use vectorization_mode='sync'"
+            )
         try:
             self.autoreset_mode = AutoresetMode(autoreset_mode)
         except ValueError:
@@ -73,6 +76,7 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
 
     def _bind(self) -> None:
         self._out = OutputBuffer(self.num_envs, self.hold_action)
+        self._everyone = new_arrays(np.ones, (self.num_envs,), "bool")
         self._threads = Threads(self._simulator)
 
     def reset(
@@ -92,8 +96,7 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
             else:
                 self._simulator.look(self._out, e, e)
         self._ended = [e for e in self._ended if not chosen[e]]
-        info = self._info(observation)
-        return observation, info | {key: chosen.copy() for key in info if key.startswith("_")}
+        return observation, self._info(observation, iter(np.tile(chosen, (3, 1))))
 
     def _seeds(self, seed: Any) -> Sequence[int | None]:
         if seed is None or isinstance(seed, int):
@@ -108,7 +111,7 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
         others = [name for name in options or () if name != "reset_mask"]
         if others:
             raise InputError(f"reset takes only reset_mask: give {others[0]} to gym.make_vec")
-        chosen = np.asarray((options or {}).get("reset_mask", [True] * self.num_envs))
+        chosen = np.asarray((options or {}).get("reset_mask", next(self._everyone)))
         if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
             raise InputError(f"reset_mask should be an array of {self.num_envs} booleans")
         return chosen
@@ -119,16 +122,16 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
             stream = self._streams[e] = seeding.np_random()[0]
         self._simulator.load(e, stream)
 
-    def _info(self, observation: Observation) -> Info:
+    def _info(self, observation: Observation, marks: Iterator[Any]) -> Info:
+        """`marks` supplies arrays that say which environments have each key."""
         self._mask = mask = observation["action_mask"]
-        results = self._out.results
         return {
             "action_mask": mask,
-            "_action_mask": results["_action_mask"],
-            "elapsed_s": results["elapsed_s"],
-            "_elapsed_s": results["_elapsed_s"],
-            "action": results["action"],
-            "_action": results["_action"],
+            "_action_mask": next(marks),
+            "elapsed_s": self._out.elapsed_s,
+            "_elapsed_s": next(marks),
+            "action": self._out.action,
+            "_action": next(marks),
         }
 
     def step(self, actions: Any) -> tuple[Observation, Any, Any, Any, Info]:
@@ -146,7 +149,9 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
             )
         simulator.actions[:] = given
         while self._ended:
-            self._load(self._ended.pop())
+            e = self._ended.pop()
+            self._load(e)
+            simulator.actions[e] = 0  # as in Gymnasium, whatever was given is ignored
         out, status = self._out, simulator.status
         before = status.copy() if self.autoreset_mode is AutoresetMode.DISABLED else DECIDE
         observation = out.renew()
@@ -158,14 +163,13 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
                 f"action {given[e]} of environment {e} is outside the space "
                 f"of 0 to {self._mask.shape[1] - 1}"
             )
-        results, info = out.results, self._info(observation)
-        outcome = observation, results["reward"], results["terminated"], results["truncated"], info
+        info = self._info(observation, self._everyone)
         if stopped:
             for e in (status != before).nonzero()[0].tolist():
                 simulator.finish(out, e, e)
                 if status[e] != DECIDE:
                     self._end(e, observation, info)
-        return outcome
+        return observation, out.reward, out.terminated, out.truncated, info
 
     def _end(self, e: int, observation: Observation, info: Info) -> None:
         last: Info = {"metrics": metrics.metrics(self._simulator.instances[e])}
@@ -182,11 +186,11 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
         }
         self._add_info(info, {"final_obs": final_obs, "final_info": last}, e)
         # The first observation takes the place of the last, but the step's outcome stands.
-        outcome = {key: self._out.results[key][e] for key in ("reward", "terminated", "truncated")}
+        out = self._out
+        outcome = out.reward[e], out.terminated[e], out.truncated[e]
         self._load(e)
-        self._simulator.run(self._out, e, e)
-        for key, value in outcome.items():
-            self._out.results[key][e] = value
+        self._simulator.run(out, e, e)
+        out.reward[e], out.terminated[e], out.truncated[e] = outcome
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Return which actions are legal now, a row for each environment."""
@@ -216,7 +220,7 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
         """Play on with Hadoop's rule in every environment, and return the rewards."""
         rollout = self._simulator.rollout
         self._run_each(lambda out, row, e: rollout(out, row, e, horizon_s))
-        return self._out.results["reward"]
+        return self._out.reward
 
     def snapshot(self) -> list[Snapshot]:
         return [self._simulator.snapshot(e) for e in range(self.num_envs)]
@@ -274,7 +278,9 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
 
     def __getstate__(self) -> Info:
         return {
-            name: value for name, value in vars(self).items() if name not in ("_out", "_threads")
+            name: value
+            for name, value in vars(self).items()
+            if name not in ("_out", "_everyone", "_threads")
         }
 
     def __setstate__(self, state: Info) -> None:

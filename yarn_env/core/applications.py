@@ -58,6 +58,7 @@ def submit_job(w: World, job: int) -> None:
     clear(app)
     clear_blacklist(w, a)
     app.job = job
+    app.submit_ms = w.run.now_ms
     app.state = APP_WAITING
     app.master = app.bucket = NONE
     app.call_due_ms = NEVER

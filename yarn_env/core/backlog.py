@@ -51,7 +51,7 @@ def estimate_work_left(w: World, app: App) -> None:
     k = first(app.asks)
     while k != NONE:
         ask = w.asks[k]
-        unstarted = w.stage_plans[ask.stage].tasks - ask.finished - ask.running
+        unstarted = ask.tasks - ask.finished - ask.running
         work += w.demands[ask.demand].weight * unstarted * task_estimate_ms(w, ask)
         k = w.ask_links[k].after
     app.work_left = work

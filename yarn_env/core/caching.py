@@ -44,7 +44,7 @@ class _Announcer(event.Listener):
         pass
 
 
-def compiled(function: Callable[..., Any]) -> CompileResult:
+def compiled(function: Callable[..., Any], *arguments: Any) -> CompileResult:
     """The result's `entry_point` skips Numba's dispatch on types at every call."""
     options = {"nogil": True, "_nrt": False}
     dispatcher = numba.njit(error_model="numpy", **options)(function)
@@ -58,6 +58,5 @@ def compiled(function: Callable[..., Any]) -> CompileResult:
     # Processes that start together wait for the first one's result.
     lock = FileLock(Path(dispatcher.stats.cache_path, "compile.lock"))
     with lock, event.install_listener("numba:compile", _Announcer()):
-        arguments = (numba.int64,) * function.__code__.co_argcount
         dispatcher.compile(arguments)
     return dispatcher.overloads[arguments]

@@ -100,7 +100,7 @@ def _assign(w: World, k: int, c: int, n: int) -> int:
 def _nearest_task(w: World, k: int, n: int) -> tuple[int, int, int]:
     """Return the task nearest to `n` (NONE for any), its locality, and the hosts stated."""
     ask = w.asks[k]
-    if ask.stage == NONE or not w.stage_plans[ask.stage].has_hosts:
+    if not ask.has_hosts:
         return NONE, NONE, 0
     best, nearest, hosts = first(ask.pending), NONE, 0
     c, looked, anywhere = best, 0, NONE

@@ -49,12 +49,10 @@ def _state_locations(w: World, ask: Ask, group: int) -> None:
 
 
 @kernel
-def _show(w: World, index: int, legal: bool) -> None:
+def _show(w: World, index: int) -> None:
     row = w.shown[w.decision.rows]
     row.index = index
-    row.legal = legal
-    if index == w.decision.builtin:
-        w.decision.builtin_action = w.decision.rows
+    row.legal = True
     w.decision.rows += 1
 
 
@@ -63,18 +61,19 @@ def _shortlist(w: World, enough: int) -> None:
     """Show Hadoop's choice, a few preferred hosts, then the nodes with most spare room."""
     decision, ask = w.decision, w.asks[w.call.ask]
     if decision.builtin != NONE:
-        _show(w, decision.builtin, True)
+        _show(w, decision.builtin)
+        decision.builtin_action = 0
     if w.config.distributed:
         for at in range(w.apps[ask.app].listed_nodes):
             n = listed_node(w, ask.app, at)
             if decision.rows < enough and n != decision.builtin and may_take(w, n):
-                _show(w, n, True)
+                _show(w, n)
         return
     for at in range(ask.locations):
         n = w.locations[at].index
         wanted = not w.locations[at].is_rack and decision.rows <= w.config.candidates // 4
         if wanted and decision.rows < enough and n != decision.builtin and may_take(w, n):
-            _show(w, n, True)
+            _show(w, n)
     preferred, size = decision.rows, w.demands[ask.demand].asked
     all_open_suit = open_nodes_all_suit(w, ask.app)
     tries = 8 * w.config.candidates  # keeps the cost bounded where few nodes suit this ask
@@ -91,13 +90,13 @@ def _shortlist(w: World, enough: int) -> None:
             while at < preferred and w.shown[at].index != n:
                 at += 1
             if at == preferred and (all_open_suit or can_select(w, ask.app, n, size)):
-                _show(w, n, True)
+                _show(w, n)
             n = w.level_links[n].after
 
 
 @kernel
 def list_nodes(w: World, enough: int) -> int:
-    """Fill the node rows until `enough` are legal, and return how many are."""
+    """Fill the node rows, and return how many are legal. A shortlist stops at `enough`."""
     w.decision.rows = 0
     w.decision.builtin_action = w.config.candidates
     enough = min(enough, w.config.candidates)
@@ -105,11 +104,14 @@ def list_nodes(w: World, enough: int) -> int:
         _shortlist(w, enough)
         return w.decision.rows
     legal, a, size = 0, w.call.app, w.demands[w.asks[w.call.ask].demand].asked
+    all_open_suit = open_nodes_all_suit(w, a)
     for n in range(len(w.nodes)):
-        if legal == enough:
-            break
-        _show(w, n, can_select(w, a, n, size))
+        w.shown[n].index = n
+        w.shown[n].legal = w.rooms[n].open if all_open_suit else can_select(w, a, n, size)
         legal += w.shown[n].legal
+    w.decision.rows = len(w.nodes)
+    if w.decision.builtin != NONE:
+        w.decision.builtin_action = w.decision.builtin
     return legal
 
 
@@ -118,7 +120,7 @@ def list_victims(w: World) -> None:
     w.decision.rows = 0
     c = w.decision.builtin
     while c != NONE and w.decision.rows < VICTIM_ROWS:
-        _show(w, c, True)
+        _show(w, c)
         c = next_victim(w, c)
     w.decision.builtin_action = w.config.candidates + 1
 
@@ -136,8 +138,8 @@ def prepare_placement(w: World) -> bool:
     if closed or app.unstarted.length >= w.demands[ask.demand].unstarted_limit:
         hold(w)
         return False
-    c = next_task(w, w.call.ask)
-    if w.stage_plans[ask.stage].has_hosts:
+    decision.container = c = next_task(w, w.call.ask)
+    if ask.has_hosts:
         _state_locations(w, ask, w.containers[c].group)
     decision.kind = PLACE
     decision.builtin = builtin_node(w, draw(w))
@@ -175,7 +177,7 @@ def carry_out(w: World, choice: int) -> None:
     elif choice == NONE:
         hold(w)
     else:
-        c = w.asks[w.call.ask].pending.head
+        c = w.decision.container
         take_task(w, c)
         take(w, choice)
         wake_node(w, choice)  # its next heartbeat erases the claim

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
+from numba import boolean, float32, float64, int8, int64, literal_unroll, types
+
 from yarn_env.core.caching import compiled, source_digest
 from yarn_env.core.codes import DECIDE, NO_DECISION, NONE, TERMINATED, TRUNCATED
 from yarn_env.core.compiler import kernel
@@ -19,15 +21,22 @@ from yarn_env.core.tables import COMPILED, Block, Table, prefetch
 
 # Commands other than an action.
 RUN_ON = -1  # to the next choice; at one already, stay there
-LOOK = -2  # observe again, and change nothing
-STEP_ALL = -3  # each environment's action is in `Batch.actions`
-HELP = -4  # take one part of each STEP_ALL, for as long as they keep coming
+GO_ON = -2  # the same, to finish a step that came back early
+LOOK = -3  # observe again, and change nothing
+STEP_ALL = -4  # each environment's action is in `Batch.actions`
+HELP = -5  # take one part of each STEP_ALL, for as long as they keep coming
 
 BAD_ACTION = -1
 
 # The status, reward, elapsed seconds, action and built-in action. Returning them saves a single
 # environment from reading them out of arrays.
 Answer = tuple[int, float, float, int, int]
+
+# The tables of `Outputs`, as users get them.
+OUTPUT_ARRAYS = (
+    *(float32[:, ::1], float32[:, :, ::1], float32[:, :, ::1], int8[:, ::1]),
+    *(float64[::1], float64[::1], int64[::1], boolean[::1], boolean[::1]),
+)
 
 _HELPER_LOOKS = 1 << 20  # about half a millisecond
 
@@ -66,24 +75,25 @@ def _decide(w: World, action: int) -> int:
 @kernel
 def _play(batch: Batch, e: int, command: int, out: Outputs, row: int) -> None:
     w = open_world(batch.worlds[e])
+    out.reward[row] = out.elapsed_s[row] = 0.0
+    if command != GO_ON:
+        out.action[row] = NONE
     if command != LOOK:
         if not w.run.started:
             start(w)  # its action was meant for the episode before
         elif command >= 0 and batch.status[e] <= TRUNCATED:  # else it was interrupted midway
             out.action[row] = _decide(w, command)
-        status = batch.status[e] = advance(w, batch.builtin_until_ms[e])
-        if status > TRUNCATED:
+        batch.status[e] = advance(w, batch.builtin_until_ms[e])
+        if batch.status[e] > TRUNCATED:
             return
         if w.run.reset:
             out.reward[row], out.elapsed_s[row] = pay(w)
         else:
             # A reset pays nothing and ends nothing: the first step does.
             w.run.reset = True
-            status = batch.status[e] = DECIDE
-            out.reward[row] = out.elapsed_s[row] = 0.0
-            out.action[row] = NONE
-        out.terminated[row] = status == TERMINATED
-        out.truncated[row] = status == TRUNCATED
+            batch.status[e] = DECIDE
+    out.terminated[row] = batch.status[e] == TERMINATED
+    out.truncated[row] = batch.status[e] == TRUNCATED
     observe(w, out, row)
     batch.builtin[e] = w.decision.builtin_action
 
@@ -162,6 +172,7 @@ def _obey(batch: Batch, out_handle: Any, row: int, command: int, e: int) -> Answ
 class EntryPoints(NamedTuple):
     play: Callable[..., Any]
     plan: Callable[..., Any]
+    point: Callable[..., Any]
     play_result: Any = None  # through which other compiled code can call `play`
 
 
@@ -176,14 +187,22 @@ def entry_functions() -> EntryPoints:
         digest  # noqa: B018
         plan_episode(open_world(handle))
 
-    return EntryPoints(play, plan)
+    def point(header: Any, arrays: Any) -> None:
+        """Make these arrays the first tables of a block. Their lengths must be as before."""
+        at = 0
+        for array in literal_unroll(arrays):
+            header[at] = array.ctypes.data
+            at += 1  # noqa: SIM113 (Numba unrolls only the plain loop)
+
+    return EntryPoints(play, plan, point)
 
 
 @cache
 def entry_points() -> EntryPoints:
-    """Return `play` and `plan`, compiled or from Numba's cache."""
+    """Return them compiled, or from Numba's cache."""
     functions = entry_functions()
     if not COMPILED:
         return functions
-    play, plan = compiled(functions.play), compiled(functions.plan)
-    return EntryPoints(play.entry_point, plan.entry_point, play)
+    play, plan = compiled(functions.play, *[int64] * 5), compiled(functions.plan, int64)
+    point = compiled(functions.point, int64[::1], types.Tuple(OUTPUT_ARRAYS))
+    return EntryPoints(play.entry_point, plan.entry_point, point.entry_point, play)

@@ -86,4 +86,6 @@ def set_host_total(w: World, n: int, total: Size) -> None:
         w.ledger.total_weight += by * room_weight(w, host.total)
     host.per_mb, host.per_vcore = 1 / max(total.memory_mb, 1), 1 / max(total.vcores, 1)
     w.rooms[n].total_mb, w.rooms[n].total_vcores = total.memory_mb, total.vcores
+    w.ledger.smallest_mb = min(w.ledger.smallest_mb, total.memory_mb)
+    w.ledger.smallest_vcores = min(w.ledger.smallest_vcores, total.vcores)
     _reweigh(w, n)

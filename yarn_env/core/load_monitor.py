@@ -37,11 +37,12 @@ def can_claim(w: World, n: int, size: Size) -> bool:
 
 @kernel
 def _after_change(w: World, n: int) -> None:
-    record = w.records[n]
+    record, room = w.records[n], w.rooms[n]
     note_change(w, n)
+    room.queue_share = min(record.queue_length * (1 / max(w.config.queue_capacity, 1)), 1.0)
     is_open = _claimable(w, record, 1, 1)
-    if is_open != record.open:
-        record.open = is_open
+    if is_open != room.open:
+        room.open = is_open
         w.monitor.open_nodes += 1 if is_open else -1
         refile(w, n)
 

@@ -48,6 +48,7 @@ def start(w: World) -> None:
     w.run.started = True
     w.run.passed_order = w.call.app = w.reclaim.target = NONE
     w.ledger.typical_ms = FIRST_TYPICAL_MS
+    w.ledger.smallest_mb = w.ledger.smallest_vcores = NEVER
     start_monitor(w)
     w.monitor.sort_posted = True  # the sort below serves
     for n in range(len(w.nodes)):
@@ -59,7 +60,9 @@ def start(w: World) -> None:
         node.silent = w.specs[n].joins_later
         # Each node beats once in the interval before time 0, which sets its phase.
         w.run.now_ms = -1 - draw(w) % w.config.heartbeat_ms
-        if not node.silent:
+        if node.silent:
+            w.ledger.smallest_mb = 0
+        else:
             register_node(w, n)
             node.beat_anchor_ms = w.run.now_ms
             file_in_wheel(w, n)

@@ -141,7 +141,7 @@ def _learn(w: World, c: int) -> None:
     ask.finished += 1
     ask.finished_sum_ms += container.ran_ms
     free_container(w, c)
-    if ask.finished == w.stage_plans[ask.stage].tasks:
+    if ask.finished == ask.tasks:
         _finish_stage(w, k)
 
 

@@ -8,7 +8,8 @@ from yarn_env.core.compiler import kernel
 from yarn_env.core.decisions import list_nodes, list_victims
 from yarn_env.core.features import DecisionFeatures, NodeFeatures, VictimFeatures
 from yarn_env.core.ledger import WEIGHT_PER_VCORE, size_weight
-from yarn_env.core.rows import Container
+from yarn_env.core.rows import Ask, Memo
+from yarn_env.core.sizes import Size
 from yarn_env.core.state import World
 from yarn_env.core.tables import Block, Small, Table, clear, clear_rows
 from yarn_env.core.tasks import locality
@@ -48,28 +49,37 @@ def _log(x: float, doublings: float) -> float:
 
 
 @kernel
-def _write_job(w: World, container: Container, out: DecisionFeatures) -> None:
-    app, ask, typical_ms = w.apps[container.app], w.asks[container.ask], w.ledger.typical_ms
+def _log_again(memo: Memo, x: float, doublings: float) -> float:
+    """Decisions in a row are mostly of one job, so they take the same logarithms."""
+    if x != memo.argument:
+        memo.argument, memo.result = x, _log(x, doublings)
+    return memo.result
+
+
+@kernel
+def _write_job(w: World, ask: Ask, size: Size, out: DecisionFeatures) -> None:
+    app, typical_ms, memos = w.apps[ask.app], w.ledger.typical_ms, w.memos
     cluster, nodes = w.config.cluster, len(w.nodes)
-    out.ask_vcores = _clip(container.held.vcores * nodes / cluster.vcores)
-    out.ask_memory = _clip(container.held.memory_mb * nodes / cluster.memory_mb)
-    out.typical_task = _log(typical_ms / w.config.am_heartbeat_ms, 16)
-    if container.master:
+    out.ask_vcores = _clip(size.vcores * nodes / cluster.vcores)
+    out.ask_memory = _clip(size.memory_mb * nodes / cluster.memory_mb)
+    out.typical_task = _log_again(memos[0], typical_ms / w.config.am_heartbeat_ms, 16)
+    if ask.stage == NONE:
         return
     out.ask_outstanding = _squash(ask.outstanding, 16)
-    out.task_estimate = _log(task_estimate_ms(w, ask) / typical_ms, 8)
+    out.task_estimate = _log_again(memos[1], task_estimate_ms(w, ask) / typical_ms, 8)
     out.task_finished = _squash(ask.finished, 1)
-    out.job_tasks_left = _log(app.tasks_left + 1, 16)
-    out.job_later_tasks = 1 - (w.stage_plans[ask.stage].tasks - ask.finished) / app.tasks_left
+    out.job_tasks_left = _log_again(memos[2], app.tasks_left + 1, 16)
+    out.job_later_tasks = 1 - (ask.tasks - ask.finished) / app.tasks_left
     out.job_running = _squash(ask.running, 16)
     out.job_unstarted = _squash(app.unstarted.length, 16)
-    out.job_work_left = _log(1 + app.work_left / (WEIGHT_PER_VCORE * typical_ms), 16)
-    out.job_age = _squash(w.run.now_ms - w.jobs[app.job].submit_ms, 8 * typical_ms)
+    work_left = app.work_left / (WEIGHT_PER_VCORE * typical_ms)
+    out.job_work_left = _log_again(memos[3], 1 + work_left, 16)
+    out.job_age = _squash(w.run.now_ms - app.submit_ms, 8 * typical_ms)
     out.job_starved = _clip((w.run.now_ms - app.last_start_ms) / max(w.config.max_hold_ms, 1))
 
 
 @kernel
-def _write_cluster(w: World, container: Container, out: DecisionFeatures) -> None:
+def _write_cluster(w: World, ask: Ask, out: DecisionFeatures) -> None:
     ledger = w.ledger
     total = max(ledger.total_weight, 1)
     out.loads_known = 1
@@ -81,7 +91,7 @@ def _write_cluster(w: World, container: Container, out: DecisionFeatures) -> Non
     ahead = ledger.ahead_weight if w.decision.kind == PLACE else 0
     out.demand_ahead = _squash(ahead, total / 4)
     out.demand_behind = _squash(ledger.backlog_weight - ahead, total)
-    weight = w.demands[container.demand].weight
+    weight = w.demands[ask.demand].weight
     out.room_after_ahead = _squash(ledger.spare_weight - ahead, 8 * weight)
     margin = ledger.spare_weight - ledger.excess_weight - ahead - w.scheduler.pending_weight
     out.cluster_margin = _squash(margin, total / 16)
@@ -91,35 +101,42 @@ def _write_cluster(w: World, container: Container, out: DecisionFeatures) -> Non
 
 
 @kernel
-def _write_nodes(w: World, container: Container, out: Outputs, row: int) -> None:
-    config, size = w.config, container.held
+def _write_loads(w: World, size: Size, nodes: Table[NodeFeatures], first: int) -> None:
     per_mb, per_vcore = 1 / max(size.memory_mb, 1), 1 / max(size.vcores, 1)
-    vmem_mb = size.vmem_mb if config.vmem_check else -(1 << 60)
-    per_slot = 1 / max(config.queue_capacity, 1)
-    has_hosts = w.groups[container.group].hosts > 0
-    first_mask = row * (config.candidates + 1 + VICTIM_ROWS)
+    vmem_mb = size.vmem_mb if w.config.vmem_check else -(1 << 60)
     for at in range(w.decision.rows):
-        n = w.shown[at].index
-        room, node = w.rooms[n], out.nodes[row * config.candidates + at]
+        room, node = w.rooms[w.shown[at].index], nodes[first + at]
         spare = room.spare
-        out.action_mask[first_mask + at] = w.shown[at].legal
-        node.is_builtin = n == w.decision.builtin
-        node.too_small = (size.memory_mb > room.total_mb) | (size.vcores > room.total_vcores)
-        if has_hosts:
-            nearness = locality(w, container.group, n)
-            node.locality = (nearness == NODE_LOCAL) + 0.5 * (nearness == RACK_LOCAL)
-        if config.distributed:
-            continue
         node.spare_vcores = room.spare_vcores_share
         node.spare_memory = room.spare_mb_share
         node.room = _squash(min(spare.vcores * per_vcore, spare.memory_mb * per_mb), 4)
-        node.fits = (
-            (size.memory_mb <= spare.memory_mb)
-            & (size.vcores <= spare.vcores)
-            & (vmem_mb <= spare.vmem_mb)
-        )
+        # One test of the sign bits, since a branch for each could not be predicted.
+        left = (spare.memory_mb - size.memory_mb) | (spare.vcores - size.vcores)
+        node.fits = left | (spare.vmem_mb - vmem_mb) >= 0
         node.guaranteed = room.guaranteed_share
-        node.queue_length = min(w.records[n].queue_length * per_slot, 1.0)
+        node.queue_length = room.queue_share
+
+
+@kernel
+def _write_nodes(w: World, ask: Ask, out: Outputs, row: int) -> None:
+    config, rows, size = w.config, w.decision.rows, w.demands[ask.demand].granted
+    first, first_mask = row * config.candidates, row * (config.candidates + 1 + VICTIM_ROWS)
+    for at in range(rows):
+        out.action_mask[first_mask + at] = w.shown[at].legal
+    if w.decision.builtin != NONE:
+        out.nodes[first + w.decision.builtin_action].is_builtin = 1
+    if not config.distributed:
+        _write_loads(w, size, out.nodes, first)
+    if size.memory_mb > w.ledger.smallest_mb or size.vcores > w.ledger.smallest_vcores:
+        for at in range(rows):
+            room = w.rooms[w.shown[at].index]
+            too_small = size.memory_mb > room.total_mb or size.vcores > room.total_vcores
+            out.nodes[first + at].too_small = too_small
+    if ask.has_hosts:
+        group = w.containers[w.decision.container].group
+        for at in range(rows):
+            nearness = locality(w, group, w.shown[at].index)
+            out.nodes[first + at].locality = (nearness == NODE_LOCAL) + (nearness == RACK_LOCAL) / 2
 
 
 @kernel
@@ -162,11 +179,13 @@ def observe(w: World, out: Outputs, row: int) -> None:
     clear_rows(out.nodes, row * hold_action, hold_action)
     clear_rows(out.victims, row * VICTIM_ROWS, VICTIM_ROWS)
     if decision.kind == PLACE:
-        container = w.containers[w.asks[w.call.ask].pending.head]
+        ask = w.asks[w.call.ask]
+        size = w.demands[ask.demand].granted
         list_nodes(w, hold_action)
-        _write_nodes(w, container, out, row)
+        _write_nodes(w, ask, out, row)
     elif decision.kind == RECLAIM:
-        container = w.containers[w.reclaim.target]
+        target = w.containers[w.reclaim.target]
+        ask, size = w.asks[target.ask], target.held
         list_victims(w)
         _write_victims(w, out, row)
     else:
@@ -177,6 +196,6 @@ def observe(w: World, out: Outputs, row: int) -> None:
     out.action_mask[row * actions + hold_action] = decision.hold_legal
     summary.is_reclaim = decision.kind == RECLAIM
     summary.builtin_holds = decision.builtin == NONE
-    _write_job(w, container, summary)
+    _write_job(w, ask, size, summary)
     if not w.config.distributed:
-        _write_cluster(w, container, summary)
+        _write_cluster(w, ask, summary)

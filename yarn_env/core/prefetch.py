@@ -14,11 +14,13 @@ from yarn_env.core.tables import prefetch
 def prefetch_single_rows(w: World) -> None:
     prefetch(w.plan)
     prefetch(w.run)
+    prefetch(w.calendar)
     prefetch(w.tally)
     prefetch(w.monitor)
     prefetch(w.scheduler)
     prefetch(w.ledger)
     prefetch(w.decision)
+    prefetch(w.memos[0])
     prefetch(w.shown[0])
     prefetch(w.shown[len(w.shown) - 1])
 
@@ -28,8 +30,11 @@ def prefetch_decision(w: World) -> None:
     if w.decision.kind == PLACE:
         prefetch(w.apps[w.call.app])
         prefetch(w.asks[w.call.ask])
+        prefetch(w.containers[w.decision.container])
+        prefetch(w.owner_links[w.decision.container])
+        prefetch(w.events[max(w.calendar.free - 1, 0)])
         for at in range(w.decision.rows):
             n = w.shown[at].index
             prefetch(w.rooms[n])
-            prefetch(w.records[n])
-            prefetch(w.level_links[n])
+            if len(w.nodes) > w.config.candidates:
+                prefetch(w.level_links[n])

@@ -82,7 +82,7 @@ class Host:
 
 
 class Room:
-    """What the ledger leaves of a node. Observations read many, so it is kept small and apart."""
+    """All that an observation reads of a node. It reads many, so this is kept small and apart."""
 
     spare: Size  # total minus all grants; below zero if containers must queue
     total_mb: Index
@@ -90,6 +90,8 @@ class Room:
     spare_mb_share: Single
     spare_vcores_share: Single
     guaranteed_share: Single
+    queue_share: Single  # this and the next follow the monitor's record
+    open: bool  # some claim could succeed
 
 
 class Record:
@@ -99,7 +101,6 @@ class Record:
     indexed: bool  # by host name and rack
     periodic: bool  # idle heartbeats keep moving its update time
     changed: bool  # since the last sort
-    open: bool  # some claim could succeed
     queue_length: Index
     queue_capacity: Index
     wait_ms: Index
@@ -156,6 +157,7 @@ class Ask:
     app: Index
     stage: Index  # NONE for an AM
     demand: Index
+    tasks: Index
     outstanding: Index  # tasks that want a container
     pending: Chain  # those of them that already have a row
     next_group: Index
@@ -166,6 +168,7 @@ class Ask:
     first_location: Index
     locations: Index
     opportunistic: bool
+    has_hosts: bool  # some of its tasks prefer some
     submitted: bool  # in the Capacity Scheduler's list
     priority: int
     request_id: int
@@ -203,6 +206,7 @@ class App:
     wanted_weight: int  # of its outstanding opportunistic tasks
     backlog_weight: int
     work_left: float  # estimated, in weight times ms
+    submit_ms: int
     call_anchor_ms: int
     call_due_ms: int
     last_start_ms: int
@@ -235,6 +239,8 @@ class Scheduler:
 
 
 class Ledger:
+    smallest_mb: int  # this and the next are never more than any node has had
+    smallest_vcores: int
     filled_levels: int  # a bit for each level of the shortlist that holds a node
     total_weight: int
     spare_weight: int  # over nodes that have some
@@ -273,10 +279,18 @@ class Decision:
     hold_legal: bool
     is_choice: bool  # more than one action is legal, and it is the agent's to take
     made: bool
+    container: Index  # to place
     choice: Index  # the agent's, once made
     builtin: Index  # a node (NONE to hold) or a victim
     builtin_action: Index
     rows: Index
+
+
+class Memo:
+    """The last result of a costly function."""
+
+    argument: float
+    result: float
 
 
 class Row:

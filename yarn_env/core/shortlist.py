@@ -13,7 +13,7 @@ def refile(w: World, n: int) -> None:
         return
     host = w.hosts[n]
     level = NONE
-    if w.records[n].open:
+    if w.rooms[n].open:
         level = int(host.spare_weight / w.config.level_weight + SHORTLIST_LEVELS // 2)
         level = min(max(level, 0), SHORTLIST_LEVELS - 1)
     if level != host.level:

@@ -9,6 +9,7 @@ SHORTLIST_LEVELS = 64
 BACKLOG_LEVELS = 256
 CALENDAR_LEVELS = 10  # of 64 slots each, for times below 2**60 ms
 MAX_CONSTRAINT_STACK = 128
+MEMOS = 4
 
 
 class World(Block):
@@ -74,6 +75,7 @@ class World(Block):
     backlog: Table[int]  # a Fenwick tree of outstanding weight by level of work left
     locations: Table[rows.Location]
     shown: Table[rows.Row]
+    memos: Table[rows.Memo]
     verdicts: Table[Index]
     parents_left: Table[Index]  # by stage
     ended_ms: Table[int]  # by job; 0 until then
@@ -122,5 +124,6 @@ def fixed_rows(nodes: int, nodes_used: int) -> dict[str, int]:
         "shared_nodes": nodes_used,
         "levels": SHORTLIST_LEVELS,
         "backlog": BACKLOG_LEVELS + 1,
+        "memos": MEMOS,
         "verdicts": MAX_CONSTRAINT_STACK,
     }

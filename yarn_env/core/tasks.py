@@ -35,6 +35,7 @@ def new_ask(w: World, a: int, stage: int, d: int, count: int) -> int:
     ask.app = a
     ask.stage = stage
     ask.demand = d
+    ask.tasks = count
     ask.opportunistic = w.demands[d].opportunistic
     ask.priority = w.demands[d].priority
     ask.request_id = stage
@@ -43,6 +44,7 @@ def new_ask(w: World, a: int, stage: int, d: int, count: int) -> int:
     if stage != NONE:
         ask.next_group = w.stages[stage].first_group
         ask.next_task = w.stage_plans[stage].first_task
+        ask.has_hosts = w.stage_plans[stage].has_hosts
     _want(w, ask, count)
     return k
 
@@ -103,7 +105,7 @@ def next_task(w: World, k: int) -> int:
 def state_preferences(w: World, k: int) -> None:
     """Give rows to the tasks among which the Capacity Scheduler looks for a local one."""
     ask = w.asks[k]
-    if ask.stage != NONE and w.stage_plans[ask.stage].has_hosts:
+    if ask.has_hosts:
         while ask.pending.length < min(ask.outstanding, LOCALITY_WINDOW):
             unfold_task(w, k)
 
