@@ -17,42 +17,42 @@ class Constants(NamedTuple):
     """Tuned on the validation split by benchmarks/tune_heuristic.py."""
 
     # Place where there is room, if the cluster's margin plus these terms is positive.
-    fit: float = 0.11
-    fit_per_work: float = -0.31
-    most_work: float = 2.4  # beyond which a job leaves no more room for others
-    fit_per_duration: float = 0.01
-    fit_per_guaranteed: float = 0.26
-    fit_per_pending: float = 1.69
-    fit_per_backlog: float = 0.26
-    fit_per_heartbeat: float = 1.11
-    fit_per_spare: float = 0.0
-    fit_per_locality: float = 0.0
-    fit_per_later: float = 0.0
+    fit: float = 0.45
+    fit_per_work: float = -0.41
+    most_work: float = 2.34  # beyond which a job leaves no more room for others
+    fit_per_duration: float = -0.03
+    fit_per_guaranteed: float = -0.04
+    fit_per_pending: float = 1.27
+    fit_per_backlog: float = 0.03
+    fit_per_heartbeat: float = 1.49
+    fit_per_spare: float = 0.94
+    fit_per_locality: float = -0.94
+    fit_per_later: float = 3.74
     # Otherwise queue, if these terms outweigh the demand ahead and the depth of the queue.
-    queue: float = -0.69
-    queue_per_outstanding: float = 0.09
-    queue_per_work: float = 0.02
-    queue_per_ahead: float = -0.86
-    queue_per_pending: float = -0.53
-    queue_per_heartbeat: float = 2.26
-    queue_per_locality: float = 0.0
-    queue_per_later: float = 0.0
-    queue_per_unstarted: float = 0.0
-    most_heartbeat: float = 0.5  # in typical tasks, beyond which it counts no more
+    queue: float = -0.65
+    queue_per_outstanding: float = -0.02
+    queue_per_work: float = -0.25
+    queue_per_ahead: float = -1.13
+    queue_per_pending: float = -0.20
+    queue_per_heartbeat: float = 2.44
+    queue_per_locality: float = 1.59
+    queue_per_later: float = -0.71
+    queue_per_unstarted: float = 0.71
+    most_heartbeat: float = 1.39  # in typical tasks, beyond which it counts no more
     # Start one task of a job that has waited this share of `max_hold_s`. Once hold is masked, all
     # of its tasks would have to go to the nodes' queues.
-    patience: float = 0.62
-    probes: float = 4.65  # how many may be waiting to start by the time that hold is masked
+    patience: float = 0.69
+    probes: float = 5.55  # how many may be waiting to start by the time that hold is masked
     # What a node is worth, beside its room.
-    node_locality: float = 1.44
-    node_guaranteed: float = -0.47
-    node_queue: float = -0.64
+    node_locality: float = 1.86
+    node_guaranteed: float = -0.90
+    node_queue: float = -1.71
     # A victim's cost is the delay to its job, in typical tasks, plus a price on its lost work.
-    waste: float = 0.04
-    restart: float = 0.37
-    slack: float = 0.52
-    softness: float = 0.15
-    partial_relief: float = 1.51
+    waste: float = 0.082
+    restart: float = 0.54
+    slack: float = 0.79
+    softness: float = 0.13
+    partial_relief: float = 2.85
 
 
 _CONSTANTS = np.dtype((np.record, [(name, np.float32) for name in Constants._fields]))
