@@ -18,11 +18,11 @@ from yarn_agents.learning.search import Search, race
 from yarn_agents.network import HEADS, Weights, flatten, network_policy, unflatten, weight_shapes
 
 POPULATION = 64
-DIRECTIONS = {"gate": 40, "nodes": 16, "victims": 24}
+DIRECTIONS = {"gate": 96, "nodes": 24, "victims": 48}
 # This share of a head's calls counts as close, and a candidate moves their scores by about
-# `BOLDNESS` times the widest of their gaps. That changes `jct_s` by a few per cent.
+# `BOLDNESS` times the widest of their gaps. That changes `jct_s` by about one per cent.
 CLOSE_SHARE = {"gate": 0.1, "nodes": 0.3, "victims": 0.3}
-BOLDNESS = {"gate": 1.7, "nodes": 6.0, "victims": 4.0}
+BOLDNESS = {"gate": 1.5, "nodes": 5.0, "victims": 1.6}
 SAMPLE_STEPS = 1_000_000
 _MOST_CHOICES = 20_000
 

@@ -26,6 +26,7 @@ from yarn_agents.network import Weights
 CHECKPOINTS = 6
 # Closer checkpoints would differ by less than the noise of their validation.
 FEWEST_STEPS_BETWEEN = {"ppo": 1_000_000, "evolution": 70_000_000}
+MOST_STEPS_BETWEEN = 300_000_000  # so that an interruption loses minutes at most
 MOST_IMITATION_STEPS = 4_500_000
 
 
@@ -119,6 +120,7 @@ def train_run(plan: Plan, run: runs.Run, folder: Path, animate: bool) -> None:
             if plan.start is not None:
                 console.print(_describe(run, keeper.save(learner, 0)), soft_wrap=True)
         interval = max(-(-run.steps // CHECKPOINTS), FEWEST_STEPS_BETWEEN[run.algorithm])
+        interval = min(interval, MOST_STEPS_BETWEEN)
         while done < run.steps:
             due = min((done // interval + 1) * interval, run.steps)
             while done < due:

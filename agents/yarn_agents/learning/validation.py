@@ -12,7 +12,7 @@ from yarn_agents.network import Weights, network_policy
 from yarn_env.env import YarnEnv
 from yarn_env.resolution import Resolved
 
-EPISODES = 8  # for each time that a scenario is listed
+EPISODES = 24  # for each time that a scenario is listed
 MOST_EPISODES = 96
 MOST_TASKS = 3_000_000  # for one scenario
 
