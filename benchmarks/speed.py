@@ -64,14 +64,14 @@ def vector(num_envs: int = ENVS, **options: Any) -> Work:
 
 
 def _spread(envs: Any) -> None:
-    """Move the environments evenly through their episodes, so a short run has its share of ends."""
+    """Move the environments evenly through their episodes' steps, so a short run is typical."""
     solo, snapshots = envs.snapshot(), []
     envs.rollout()
-    lengths_s = [metrics["makespan_s"] for metrics in envs.metrics()]
     one: Any = YarnEnv(scenario=envs.scenarios)
-    for index, (start, length_s) in enumerate(zip(solo, lengths_s, strict=True)):
+    for index, (start, whole) in enumerate(zip(solo, envs.metrics(), strict=True)):
         one.restore(start)
-        one.rollout(length_s * index / len(solo))
+        while one.metrics()["decisions"] < whole["decisions"] * index / len(solo):
+            one.rollout(whole["makespan_s"] / 500)
         snapshots.append(one.snapshot())
     envs.restore(snapshots)
 

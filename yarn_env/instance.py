@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from yarn_env.core.chains import free_rows
 from yarn_env.core.state import ASK_TABLES, CONTAINER_TABLES, OWN_TABLES, World
 from yarn_env.episode import Episode
 
-_FIRST_CONTAINERS, _FIRST_APPS = 256, 64
+_FEWEST_ROWS = 128
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,16 +70,21 @@ class Instance:
         def enough(length: int, used: int, spare: int) -> int:
             return length if used + spare <= length else int(2 * used + spare + spare // 4)
 
-        def pool(links: Any, rows: Any, spare: int, least: int) -> int:
-            return max(enough(len(links), len(links) - int(free_rows(links, rows)), spare), least)
+        def pool(table: Any, rows: Any, spare: int, likely: int) -> int:
+            # Episodes differ a little, and that alone should not move the tables.
+            length = len(table) if 2 * len(table) > likely else int(likely + spare)
+            return enough(max(length, _FEWEST_ROWS), int(rows.touched), spare)
 
-        containers = pool(w.owner_links, run.containers, plan.spare_containers, _FIRST_CONTAINERS)
-        asks = pool(w.ask_links, run.asks, plan.spare_asks, 2 * _FIRST_APPS)
-        apps = pool(w.app_links, run.apps, 1, _FIRST_APPS)
+        containers = pool(
+            w.containers, run.containers, plan.spare_containers, plan.likely_containers
+        )
+        asks = pool(w.asks, run.asks, plan.spare_asks, 2 * plan.likely_apps)
+        apps = pool(w.apps, run.apps, 1, plan.likely_apps)
         # An event posts, or logs, a few things at most for each container, node, job and ask.
         burst = 3 * containers + nodes + 2 * apps + asks + 16
         rejections = containers + asks if len(w.steps) or len(w.demand_tags) else 0
         log = burst if config.event_log else 0
+        events = enough(len(w.due), int(run.events), burst)
         rows = self.episode.setup.state_rows | {
             "locations": enough(len(w.locations), 0, 2 * plan.most_hosts),
             "parents_left": enough(len(w.parents_left), 0, len(w.stages)),
@@ -91,13 +95,16 @@ class Instance:
             "app_links": apps,
             "blacklists": apps * int(config.blacklist_words),
             "app_nodes": apps * nodes_used if config.distributed else 0,
-            **dict.fromkeys(("events", "due"), enough(len(w.events), int(run.events), burst)),
+            "due": events,
+            "events": events,
             "log": enough(len(w.log), int(run.log_entries), log),
             "rejections": enough(len(w.rejections), int(run.rejections), rejections),
         }
         self._resize(rows)
         run = w.run  # it may have moved
-        run.events_limit = rows["events"] - burst
+        run.containers.limit = containers - plan.spare_containers
+        run.asks.limit, run.apps.limit = asks - plan.spare_asks, apps - 1
+        run.events_limit = events - burst
         run.log_limit = rows["log"] - log
         run.rejections_limit = rows["rejections"] - rejections
 

@@ -9,6 +9,7 @@ from yarn_env.core.bits import bit, top_bit
 from yarn_env.core.codes import NONE
 from yarn_env.core.compiler import kernel
 from yarn_env.core.state import World
+from yarn_env.core.tables import prefetch
 
 _DIGIT_BITS = 6
 _DIGIT_MASK = (1 << _DIGIT_BITS) - 1
@@ -76,6 +77,9 @@ def _turn(w: World) -> None:
     while e != NONE:
         event = w.events[e]
         following = event.following
+        if level == 1 and len(w.nodes) > w.config.candidates:
+            # Most of a large cluster's events are of a container that is far from the cache.
+            prefetch(w.containers[min(event.row, len(w.containers) - 1)])
         if event.time_ms == w.run.now_ms:
             _make_due(w, event.order, event.row)
             event.following = w.calendar.free - 1

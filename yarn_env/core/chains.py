@@ -25,6 +25,7 @@ class Chain:
 class Pool:
     free: Chain
     touched: Index  # rows from here on have never been used
+    limit: Index  # with more touched, one turn of the event loop might overrun the table
 
 
 @kernel
@@ -82,8 +83,3 @@ def take_row(links: Table[Link], pool: Pool) -> int:
     row = pool.free.tail
     remove(links, pool.free, row)
     return row
-
-
-@kernel
-def free_rows(links: Table[Link], pool: Pool) -> int:
-    return len(links) - pool.touched + pool.free.length

@@ -111,6 +111,8 @@ class Plan:
     deadline_ms: int
     spare_asks: int  # the most that one event can need
     spare_containers: int
+    likely_containers: int  # live at once. Tables start this large, since growing them is slow
+    likely_apps: int
     most_hosts: int  # that one task prefers
     tags: int  # distinct allocation tags
 

@@ -39,7 +39,7 @@ def can_claim(w: World, n: int, size: Size) -> bool:
 def _after_change(w: World, n: int) -> None:
     record, room = w.records[n], w.rooms[n]
     note_change(w, n)
-    room.queue_share = min(record.queue_length * (1 / max(w.config.queue_capacity, 1)), 1.0)
+    room.queue_share = min(record.queue_length * w.monitor.per_queued, 1.0)
     is_open = _claimable(w, record, 1, 1)
     if is_open != room.open:
         room.open = is_open

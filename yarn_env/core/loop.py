@@ -5,7 +5,6 @@ from yarn_env.core.applications import post_submission, submit_job
 from yarn_env.core.backlog import FIRST_TYPICAL_MS
 from yarn_env.core.calendar import take_event
 from yarn_env.core.capacity_scheduler import file_in_wheel, scheduling_pass, sweep_nodes
-from yarn_env.core.chains import free_rows
 from yarn_env.core.codes import (
     APP_RUNNING,
     BREATHE,
@@ -34,6 +33,7 @@ from yarn_env.core.node_manager import (
     sort,
 )
 from yarn_env.core.node_order import sort_nodes, start_monitor
+from yarn_env.core.prefetch import prefetch_around, prefetch_node
 from yarn_env.core.queues import set_limits
 from yarn_env.core.state import World
 from yarn_env.core.updates import apply_update, request_update
@@ -87,6 +87,7 @@ def _container_event(w: World, kind: int, c: int) -> None:
         ):
             return
         container.due_ms = NEVER
+        prefetch_around(w, c)
         if kind == events.EXIT:
             exit_container(w, c)
         else:
@@ -104,6 +105,7 @@ def _container_event(w: World, kind: int, c: int) -> None:
 def _node_event(w: World, kind: int, n: int) -> None:
     node = w.nodes[n]
     if kind == events.HEARTBEAT:
+        prefetch_node(w, n)
         if node.beat_due_ms != w.run.now_ms:
             return
         heartbeat(w, n)
@@ -148,9 +150,9 @@ def _dispatch(w: World, kind: int, tie: int, row: int) -> None:
 def _must_grow(w: World) -> bool:
     run = w.run
     return (
-        (free_rows(w.owner_links, run.containers) < w.plan.spare_containers)
-        | (free_rows(w.ask_links, run.asks) < w.plan.spare_asks)
-        | (free_rows(w.app_links, run.apps) < 1)
+        (run.containers.touched > run.containers.limit)
+        | (run.asks.touched > run.asks.limit)
+        | (run.apps.touched > run.apps.limit)
         | (run.events > run.events_limit)
         | (run.log_entries > run.log_limit)
         | (run.rejections > run.rejections_limit)

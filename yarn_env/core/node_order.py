@@ -130,6 +130,7 @@ def _update_limit(w: World) -> None:
 @kernel
 def start_monitor(w: World) -> None:
     """Begin with an empty list."""
+    w.monitor.per_queued = 1 / max(w.config.queue_capacity, 1)
     for n in range(len(w.ranks)):
         w.ranks[n].load_key = NEVER
         w.winners[len(w.ranks) + n] = n

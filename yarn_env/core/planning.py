@@ -4,6 +4,8 @@ from yarn_env.core.compiler import kernel
 from yarn_env.core.state import World
 from yarn_env.core.tasks import LOCALITY_WINDOW
 
+_PEAK_TO_MEAN = 3
+
 
 @kernel
 def _plan_stage(w: World, s: int) -> float:
@@ -82,6 +84,10 @@ def plan_episode(w: World) -> None:
         w.plan.spare_asks = max(w.plan.spare_asks, job.stages + 1)
     _list_children(w)
     w.plan.deadline_ms = _deadline_ms(w, tasks, serial_ms)
+    # Little's law gives the mean number that run. Peaks and queues come on top.
+    running = min(serial_ms / (w.jobs[len(w.jobs) - 1].submit_ms + 1), w.config.cluster.vcores)
+    w.plan.likely_containers = min(int(_PEAK_TO_MEAN * running), tasks + len(w.jobs))
+    w.plan.likely_apps = w.plan.likely_containers * len(w.jobs) // (tasks + len(w.jobs))
     # One event unfolds a task for each assignment, or those that one job states or plans.
     assignments = len(w.specs) if w.config.asynchronous else w.config.assignments_limit
     w.plan.spare_containers = min(tasks + len(w.jobs), max(assignments, most_unfolded) + 1)

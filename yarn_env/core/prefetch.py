@@ -38,3 +38,28 @@ def prefetch_decision(w: World) -> None:
             prefetch(w.rooms[n])
             if len(w.nodes) > w.config.candidates:
                 prefetch(w.level_links[n])
+
+
+@kernel
+def prefetch_node(w: World, n: int) -> None:
+    """An event reads these one after another, and on a large cluster each is far away."""
+    if len(w.nodes) > w.config.candidates:
+        prefetch(w.nodes[n])
+        prefetch(w.hosts[n])
+        prefetch(w.rooms[n])
+        prefetch(w.records[n])
+        prefetch(w.ranks[n])
+        prefetch(w.level_links[n])
+        prefetch(w.wheel_links[n])
+
+
+@kernel
+def prefetch_around(w: World, c: int) -> None:
+    if len(w.nodes) > w.config.candidates:
+        container = w.containers[c]
+        prefetch_node(w, container.node)
+        prefetch(w.running_links[c])
+        prefetch(w.queue_links[c])
+        prefetch(w.owner_links[c])
+        prefetch(w.apps[container.app])
+        prefetch(w.asks[container.ask])

@@ -128,6 +128,7 @@ class Monitor:
     best: Index  # rows of `best_nodes` in use
     best_known: bool
     sort_posted: bool
+    per_queued: float  # one container's share of a node's queue
     phase_ms: int  # of the sort that the age keys are for, within the heartbeat interval
     total_mb: int
     total_vcores: int
