@@ -9,7 +9,8 @@ from gymnasium.error import ResetNeeded
 
 from yarn_env.core.caching import source_digest
 from yarn_env.core.codes import DECIDE, GROW, NEVER, TRUNCATED
-from yarn_env.core.entry import GO_ON, LOOK, RUN_ON, Batch, entry_points
+from yarn_env.core.entry import entry_points
+from yarn_env.core.step import GO_ON, LOOK, RUN_ON, Batch
 from yarn_env.core.tables import COMPILED
 from yarn_env.episode import Setup, setup_of
 from yarn_env.errors import InputError
@@ -49,7 +50,8 @@ class Simulator:
         self.batch = batch = Batch(**rows)
         self.bounds = [count * part // self.threads for part in range(self.threads + 1)]
         parts = batch.arrays["parts"]
-        parts["first"], parts["end"] = self.bounds[:-1], self.bounds[1:]
+        parts["first"], parts["count"] = self.bounds[:-1], np.diff(self.bounds)
+        parts["claimed"]["value"] = count  # so that a helper finds nothing before the first step
         self.actions, self.status = batch.arrays["actions"], batch.arrays["status"]
         self.builtin = batch.arrays["builtin"]
         handles = [instance.world.handle for instance in self.instances]

@@ -78,6 +78,7 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
         self._out = OutputBuffer(self.num_envs, self.hold_action)
         self._everyone = new_arrays(np.ones, (self.num_envs,), "bool")
         self._threads = Threads(self._simulator)
+        self._lacks_helpers = False
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
@@ -155,9 +156,10 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
         out, status = self._out, simulator.status
         before = status.copy() if self.autoreset_mode is AutoresetMode.DISABLED else DECIDE
         observation = out.renew()
-        if simulator.threads > 1:
+        if self._lacks_helpers:
             self._threads.rouse()
-        stopped, _, _, e, _ = simulator.play(simulator.batch.handle, out.handle, 0, STEP_ALL, 0)
+        answer = simulator.play(simulator.batch.handle, out.handle, 0, STEP_ALL, 0)
+        stopped, _, _, e, self._lacks_helpers = answer
         if stopped == BAD_ACTION:
             raise InputError(
                 f"action {given[e]} of environment {e} is outside the space "

@@ -1,61 +1,81 @@
-"""Shares one step of a batch between threads.
+"""Steps all environments of a batch, on as many threads as are there.
 
 Waking a thread takes longer than such a step, so helpers wait for the next one in compiled code,
-as OpenMP's do. Any thread may take any part, so a step never depends on a helper being there.
+as OpenMP's do. A thread that has done its own part takes from the others, so a step never depends
+on a helper being there.
 """
 
 from typing import Any
 
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, overload
+from yarn_env.core import atomics
+from yarn_env.core.codes import DECIDE
+from yarn_env.core.compiler import kernel
+from yarn_env.core.observation import open_outputs
+from yarn_env.core.prefetch import prefetch_decision, prefetch_single_rows
+from yarn_env.core.state import open_world
+from yarn_env.core.step import Batch, Part, play_one
+from yarn_env.core.tables import prefetch
 
-DONE, POSTED, TAKEN = range(3)
-
-
-class Part:
-    """A run of environments that one thread steps."""
-
-    state: int  # first, where `_state_word` finds it
-    first: int
-    end: int
-    stopped: int
-    backwards: bool
+_ENVS_PER_CLAIM = 2
+_HELPER_LOOKS = 1 << 20  # about half a millisecond
 
 
-def _state_word(builder: Any, part: Any) -> Any:
-    return builder.bitcast(part, ir.IntType(64).as_pointer())
+@kernel
+def _step(batch: Batch, part: Part, position: int) -> bool:
+    """Return whether the environment ended or needs Python."""
+    left = part.count - position - 1
+    e, onward = (part.first + left, -1) if part.backwards else (part.first + position, 1)
+    if left >= 3:
+        prefetch(open_world(batch.worlds[e + 3 * onward]))
+    if left >= 2:
+        prefetch_single_rows(open_world(batch.worlds[e + 2 * onward]))
+    if left >= 1:
+        prefetch_decision(open_world(batch.worlds[e + onward]))
+    play_one(batch, e, batch.actions[e], open_outputs(batch.outputs[0]), e)
+    return batch.status[e] != DECIDE
 
 
-@intrinsic
-def _load(_: Any, part: Any) -> Any:
-    def lower(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        return builder.load_atomic(_state_word(builder, args[0]), "acquire", 8)
-
-    return types.int64(part), lower
-
-
-@intrinsic
-def _exchange(_: Any, part: Any, old: Any, new: Any) -> Any:
-    def lower(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        state = _state_word(builder, args[0])
-        return builder.extract_value(builder.cmpxchg(state, *args[1:], "seq_cst", "seq_cst"), 1)
-
-    return types.boolean(part, types.int64, types.int64), lower
-
-
-def state_of(part: Part) -> int:
-    """Read what another thread may have written."""
-    return part.state
+@kernel
+def _work(batch: Batch, own: int) -> None:
+    parts, stepped, stopped = len(batch.parts), 0, 0
+    most = _ENVS_PER_CLAIM if parts > 1 else len(batch.worlds)
+    for at in range(own, own + parts):
+        part = batch.parts[at % parts]
+        first = atomics.add(part.claimed, most)
+        while first < part.count:
+            for position in range(first, min(first + most, part.count)):
+                stopped += _step(batch, part, position)
+                stepped += 1
+            first = atomics.add(part.claimed, most)
+    atomics.add(batch.progress.stopped, stopped)
+    atomics.add(batch.progress.stepped, stepped)
 
 
-def move(part: Part, old: int, new: int) -> bool:
-    """Change the part's state if it is `old`, in one step that also publishes earlier writes."""
-    moved = part.state == old
-    if moved:
-        part.state = new
-    return moved
+@kernel
+def step_all(batch: Batch, out_handle: Any) -> tuple[int, int]:
+    """Return how many environments ended or need Python, and how many helpers were missing."""
+    batch.outputs[0] = out_handle
+    atomics.swap(batch.progress.stepped, 0)
+    for at in range(len(batch.parts)):
+        part = batch.parts[at]
+        # Turning round at each step begins with the environments that are still in the cache.
+        part.backwards, part.helped = not part.backwards, at == 0
+        atomics.swap(part.claimed, 0)
+    _work(batch, 0)
+    while atomics.read(batch.progress.stepped) < len(batch.worlds):
+        pass
+    missing = 0
+    for at in range(len(batch.parts)):
+        missing += not batch.parts[at].helped
+    return atomics.swap(batch.progress.stopped, 0), missing
 
 
-overload(state_of)(lambda part: lambda part: _load(part))
-overload(move)(lambda part, old, new: lambda part, old, new: _exchange(part, old, new))
+@kernel
+def help_with_steps(batch: Batch, own: int) -> None:
+    """Take a share of each `step_all`, for as long as they keep coming."""
+    part, looks = batch.parts[own], 0
+    while looks < _HELPER_LOOKS:
+        looks += 1
+        if atomics.read(part.claimed) < part.count:
+            part.helped, looks = True, 0
+            _work(batch, own)

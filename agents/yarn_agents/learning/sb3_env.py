@@ -35,7 +35,9 @@ class YarnVecEnv(VecEnv):
         self._began_s = time.monotonic()
 
     def reset(self) -> Observations:
-        if any(self._options):
+        has_options = any(self._options)
+        self._reset_options()
+        if has_options:
             raise InputError("reset takes no options: give them to make_sb3_env")
         seeds = [None if seed is None else int(seed) for seed in self._seeds]
         observations, _ = self.native.reset(seed=seeds)
@@ -49,12 +51,8 @@ class YarnVecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, terminated, truncated, info = self.native.step(self._actions)
-        infos: list[dict[str, Any]] = [
-            {"elapsed_s": elapsed_s, "action": action}
-            for elapsed_s, action in zip(
-                info["elapsed_s"].tolist(), info["action"].tolist(), strict=True
-            )
-        ]
+        pairs = zip(info["elapsed_s"].tolist(), info["action"].tolist())  # noqa: B905 (for speed)
+        infos = [{"elapsed_s": elapsed_s, "action": action} for elapsed_s, action in pairs]
         dones = terminated | truncated
         self._returns += rewards
         self._steps += 1
@@ -85,7 +83,7 @@ class YarnVecEnv(VecEnv):
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         value = getattr(self.native, attr_name)
-        if attr_name == "rejected_jobs":
+        if attr_name in ("rejected_jobs", "time_s"):
             return [value[e] for e in self._get_indices(indices)]
         if attr_name in ("observation_space", "action_space"):
             value = getattr(self, attr_name)
@@ -100,7 +98,9 @@ class YarnVecEnv(VecEnv):
         if method_name not in _BATCHED_METHODS:
             raise AttributeError(f"{method_name} is not one of {', '.join(_BATCHED_METHODS)}")
         results = getattr(self.native, method_name)(*args, **kwargs)
-        return results if indices is None else [results[e] for e in self._get_indices(indices)]
+        if indices is None:
+            return list(results)
+        return [results[e] for e in self._get_indices(indices)]
 
     def env_is_wrapped(
         self, wrapper_class: type[gymnasium.Wrapper], indices: VecEnvIndices = None
