@@ -1,5 +1,6 @@
 """The generated scenarios on which `best-heuristic` is tuned and `pretrained` is trained."""
 
+_DEFAULT = {"scenario": "default"}
 _VARIED = [
     {"load": 0.85, "jobs": 500},
     {"scenario": "short-tasks", "jobs": 300},
@@ -21,5 +22,5 @@ _VARIED = [
     {"jobs": 100, "settings": {"yarn.nodemanager.distributed-scheduling.enabled": "true"}},
 ]
 
-# Every other episode is of the default scenario.
-MIXTURE = [options for varied in _VARIED for options in ({"scenario": "default"}, varied)]
+# Two episodes in three are of the default scenario.
+MIXTURE = [options for varied in _VARIED for options in (_DEFAULT, _DEFAULT, varied)]

@@ -51,16 +51,16 @@ SPREAD = Constants(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--generations", type=int, default=15 * len(MIXTURE))
+    parser.add_argument("--generations", type=int, default=10 * len(MIXTURE))
     generations = parser.parse_args().generations
     scenarios = [resolve(make_scenario(**options, split="validation")) for options in MIXTURE]
     search = Search(np.array(Constants()), np.array(SPREAD), POPULATION, seed=0)
     for generation, scenario in zip(range(generations), itertools.cycle(scenarios)):
         points = search.ask()
         centre, *others = (best_heuristic(Constants(*point)) for point in (search.mean, *points))
-        costs, _ = race(centre, others, scenario, FIRST_SEED + generation, joblib.cpu_count())
-        search.tell(points, costs, generation)
-        print(f"Generation {generation + 1}: median jct_s {np.median(costs):.1f}", flush=True)
+        ranks, cost, _ = race(centre, others, scenario, FIRST_SEED + generation, joblib.cpu_count())
+        search.tell(points, ranks, generation, generation / generations)
+        print(f"Generation {generation + 1}: jct_s {cost:.1f}", flush=True)
     for name, value in zip(Constants._fields, search.average, strict=True):
         print(f"{name}: float = {value:.3f}")
 

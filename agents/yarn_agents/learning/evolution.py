@@ -17,12 +17,13 @@ from yarn_agents.learning.samples import Choices, collect
 from yarn_agents.learning.search import Search, race
 from yarn_agents.network import HEADS, Weights, flatten, network_policy, unflatten, weight_shapes
 
-POPULATION = 64
-DIRECTIONS = {"gate": 96, "nodes": 24, "victims": 48}
+POPULATION = 32
+DIRECTIONS = {"gate": 40, "nodes": 24, "victims": 56}
 # This share of a head's calls counts as close, and a candidate moves their scores by about
-# `BOLDNESS` times the widest of their gaps. That changes `jct_s` by about one per cent.
+# `BOLDNESS` times the widest of their gaps. That changes `jct_s` by under one per cent. Bolder
+# ones lead to weights that are safe from being changed, rather than good.
 CLOSE_SHARE = {"gate": 0.1, "nodes": 0.3, "victims": 0.3}
-BOLDNESS = {"gate": 1.5, "nodes": 5.0, "victims": 1.6}
+BOLDNESS = {"gate": 0.7, "nodes": 2.5, "victims": 0.9}
 SAMPLE_STEPS = 1_000_000
 _MOST_CHOICES = 20_000
 
@@ -100,11 +101,10 @@ class EvolutionLearner:
         centre, *others = (
             network_policy(self._weights_at(p)) for p in (self._search.mean, *points)
         )
-        costs, steps = race(centre, others, scenario, seed, self._threads)
-        self._search.tell(points, costs, self._generation)
+        ranks, cost, steps = race(centre, others, scenario, seed, self._threads)
+        self._search.tell(points, ranks, self._generation, progress)
         self._generation += 1
-        self._log.record("evolution/median_cost", np.median(costs))
-        self._log.record("evolution/cost_variation", costs.std() / costs.mean())
+        self._log.record("evolution/cost", cost)
         self._log.dump(steps_done + steps)
         return steps
 
@@ -114,15 +114,15 @@ class EvolutionLearner:
     def state(self) -> dict[str, Array]:
         search = self._search
         state = {"origin": self._origin, "basis": self._basis, "generation": self._generation}
-        state |= {"mean": search.mean, "spread": search.spread, "average": search.average}
+        state |= {"mean": search.mean, "average": search.average}
         return {name: np.array(value, order="C") for name, value in state.items()}
 
     def resume(self, read: Callable[[dict[str, tuple[int, ...]]], dict[str, Array]]) -> None:
         size = sum(DIRECTIONS.values())
         weights = sum(int(np.prod(shape)) for shape in weight_shapes().values())
         shapes = {"origin": (weights,), "basis": (size, weights), "generation": ()}
-        state = read(shapes | dict.fromkeys(("mean", "spread", "average"), (size,)))
+        state = read(shapes | dict.fromkeys(("mean", "average"), (size,)))
         self._origin, self._basis = state["origin"], state["basis"]
         self._generation = int(state["generation"])
-        self._search = Search(state["mean"], state["spread"], POPULATION, self._seed)
+        self._search = Search(state["mean"], np.ones(size), POPULATION, self._seed)
         self._search.average = state["average"].copy()

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
+from scipy.stats import rankdata
 
 from yarn_agents.batches import Array, CompiledPolicy
 from yarn_env.env import YarnEnv
@@ -17,8 +18,11 @@ with warnings.catch_warnings():
 
 # A candidate that takes this many times the centre's steps is bad, and slow to play.
 PATIENCE = 1.6
-# The share of a generation's advice that the mean follows. The rest would mostly be noise.
-LEARNING_RATE = 0.5
+# A few overloads make most of an episode's noise. So candidates are also ranked on each of this
+# many runs of jobs, and their rank on the whole counts as much as `WHOLE_WEIGHT` of those.
+WINDOWS, WHOLE_WEIGHT = 10, 3
+# The share of a generation's advice that the mean follows, at the start and at the end.
+FIRST_RATE, LAST_RATE = 0.7, 0.12
 
 
 def race(
@@ -27,26 +31,28 @@ def race(
     scenario: Resolved,
     seed: int,
     threads: int,
-) -> tuple[Array, int]:
-    """Return each candidate's cost on one episode, and the number of steps in all.
-
-    A cost is minus the return. A candidate that is given up costs as much as the worst.
-    """
+) -> tuple[Array, float, int]:
+    """Play one episode. Return each candidate's rank, the centre's cost and the steps in all."""
     first = YarnEnv(scenario=scenario)
     first.reset(seed=seed)
     start = first.snapshot()
-    worst = -first.play(centre.act, centre.parameters)
+    centre_cost = -first.play(centre.act, centre.parameters)
     centre_steps = max(first.metrics()["decisions"], 1)
 
-    def run(policy: CompiledPolicy) -> tuple[float, int]:
+    def run(policy: CompiledPolicy) -> tuple[Array, int]:
         env = YarnEnv(scenario=scenario)
         env.restore(start)
         cost = -env.play(policy.act, policy.parameters, int(PATIENCE * centre_steps))
-        return cost if env.terminated or env.truncated else np.nan, env.metrics()["decisions"]
+        windows = np.array_split(env.job_results()["jct_s"], WINDOWS)
+        costs = np.array([cost, *map(np.nansum, windows)])
+        ended = env.terminated or env.truncated
+        return costs if ended else costs + np.inf, env.metrics()["decisions"]
 
-    costs, steps = np.array(on_threads(run, candidates, threads)).T
-    worst = np.nanmax([worst, *costs])
-    return np.nan_to_num(costs, nan=worst), centre_steps + int(steps.sum())
+    costs, steps = zip(*on_threads(run, candidates, threads), strict=True)
+    # Only plain completion time is a sum over jobs.
+    is_plain = scenario.scenario.objective == "jct" and not scenario.scenario.waste_price
+    weights = np.array([WHOLE_WEIGHT, *[is_plain] * WINDOWS])
+    return rankdata(costs, axis=0) @ weights / weights.sum(), centre_cost, centre_steps + sum(steps)
 
 
 def on_threads(work: Callable[[Any], Any], items: Sequence[Any], threads: int) -> list[Any]:
@@ -55,10 +61,10 @@ def on_threads(work: Callable[[Any], Any], items: Sequence[Any], threads: int) -
 
 
 class Search:
-    """Separable CMA-ES, set up for costs that are mostly noise.
+    """An evolution strategy of the `cma` package, set up for costs that are mostly noise.
 
-    Candidates come in mirrored pairs. Their spread adapts by coordinate but keeps its overall size,
-    because a smaller one would drown in the noise. `average` smooths the mean's random walk.
+    Candidates come in mirrored pairs, and each is judged against its mirror. Their spread is fixed,
+    since what it would adapt to is noise. `average` smooths the mean's random walk.
     """
 
     def __init__(self, mean: Array, spread: Array, population: int, seed: int) -> None:
@@ -68,26 +74,23 @@ class Search:
             half = rng.standard_normal((count // 2, size))
             return np.vstack([half, -half])
 
-        options: dict[str, Any] = {"CMA_stds": spread, "CMA_diagonal": True, "AdaptSigma": False}
+        options: dict[str, Any] = {"CMA_stds": spread, "CMA_on": 0, "AdaptSigma": False}
         options |= {"popsize": population, "CMA_mirrors": 0, "randn": mirrored, "seed": np.nan}
-        options |= {"CMA_cmean": LEARNING_RATE}
         self._strategy = cma.CMAEvolutionStrategy(mean, 1.0, options | {"verbose": -9})
-        self._size = np.log(spread).mean()
         self.average = np.array(mean, np.float64)
 
     @property
     def mean(self) -> Array:
         return self._strategy.mean
 
-    @property
-    def spread(self) -> Array:
-        return self._strategy.stds
-
     def ask(self) -> list[Array]:
         return self._strategy.ask()
 
-    def tell(self, points: list[Array], costs: Array, generation: int) -> None:
-        self._strategy.tell(points, costs.tolist())
-        self._strategy.sigma *= np.exp(self._size - np.log(self.spread).mean())
-        # The average reaches back over about the last quarter of the generations.
-        self.average += 4 / (generation + 4) * (self.mean - self.average)
+    def tell(self, points: list[Array], costs: Array, generation: int, progress: float) -> None:
+        """`progress` is the share of the whole search that is done."""
+        margins = costs - np.roll(costs, len(costs) // 2)
+        if margins.any():
+            self._strategy.sp.cmean = FIRST_RATE / (1 + (FIRST_RATE / LAST_RATE - 1) * progress)
+            self._strategy.tell(points, margins.tolist())
+        # Later generations count for more, in proportion to their number.
+        self.average += 2 / (generation + 2) * (self.mean - self.average)
