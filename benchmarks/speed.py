@@ -107,6 +107,22 @@ def rollout(**options: Any) -> Work:
     return work
 
 
+def play(policy: str, **options: Any) -> Work:
+    from yarn_agents import get_policy
+
+    env: Any = gym.make(ENV_ID, **options).unwrapped
+    player: Any = get_policy(policy)
+    env.reset(seed=0)
+    env.play(player.act, player.parameters, steps=1)
+
+    def work() -> int:
+        env.reset()
+        env.play(player.act, player.parameters)
+        return env.metrics()["decisions"]
+
+    return work
+
+
 def snapshot(**options: Any) -> Work:
     env: Any = gym.make(ENV_ID, **options).unwrapped
     env.reset(seed=0)
@@ -143,6 +159,7 @@ def rows(alibaba: str | None) -> dict[str, Callable[[], Work]]:
     if alibaba:
         sizes["Alibaba 2017"] = {"trace": alibaba}
     table |= {f"rollout, {size}": partial(rollout, **options) for size, options in sizes.items()}
+    table |= {f"play, {name}": partial(play, name) for name in ("best-heuristic", "pretrained")}
     return table | {"snapshot and restore": snapshot}
 
 

@@ -7,7 +7,7 @@ import joblib
 import numpy as np
 from mixture import MIXTURE
 
-from yarn_agents.baselines.heuristic import Constants, best_heuristic
+from yarn_agents.baselines.heuristic import BestHeuristic, Constants
 from yarn_agents.learning.search import Search, race
 from yarn_env.resolution import resolve
 from yarn_env.scenario.model import make_scenario
@@ -57,7 +57,7 @@ def main() -> None:
     search = Search(np.array(Constants()), np.array(SPREAD), POPULATION, seed=0)
     for generation, scenario in zip(range(generations), itertools.cycle(scenarios)):
         points = search.ask()
-        centre, *others = (best_heuristic(Constants(*point)) for point in (search.mean, *points))
+        centre, *others = (BestHeuristic(Constants(*point)) for point in (search.mean, *points))
         ranks, cost, _ = race(centre, others, scenario, FIRST_SEED + generation, joblib.cpu_count())
         search.tell(points, ranks, generation, generation / generations)
         print(f"Generation {generation + 1}: jct_s {cost:.1f}", flush=True)

@@ -69,7 +69,7 @@ def _check(policy: Any) -> None:
             policy.compile(_POLICY.args)
     except (NumbaError, TypeError) as error:
         raise InputError(f"the policy does not compile: {error}") from None
-    if policy.overloads[_POLICY.args].signature.return_type != _int:
+    if types.unliteral(policy.overloads[_POLICY.args].signature.return_type) != _int:
         raise InputError("the policy should return an action as a plain int")
 
 
@@ -83,7 +83,10 @@ def play(simulator: Simulator, policy: Policy, parameters: Any, steps: int) -> f
     seen = out.renew()
     simulator.look(out, 0, 0)
     arrays = [seen[key][0] for key in (*FEATURE_NAMES, "action_mask")]
-    parameters = np.array(parameters, np.float32).ravel()
+    try:
+        parameters = np.array(parameters, np.float32).ravel()
+    except (TypeError, ValueError):
+        raise InputError(f"parameters should be numbers, not {parameters!r:.80}") from None
     total = 0.0
     while steps > 0 and simulator.status[0] == DECIDE:
         most = min(steps, _STEPS_PER_BREATH)

@@ -190,9 +190,11 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
             raise InputError(f"steps should be a whole number, 0 or more, not {steps!r}")
         self._simulator.instance(0)
         self._actions = 0  # if it is interrupted, there is no decision to answer
-        reward = play(self._simulator, policy, parameters, int(steps))
-        self.observation()
-        return reward
+        try:
+            return play(self._simulator, policy, parameters, int(steps))
+        finally:
+            if self._simulator.status[0] <= TRUNCATED:
+                self.observation()
 
     def snapshot(self) -> Snapshot:
         """Save this moment of the episode, for `restore`."""

@@ -1,7 +1,6 @@
 """Hands a batch of observations to compiled policies, which do not check their indices."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -24,9 +23,11 @@ DECISION, NODE, VICTIM = (
 _WIDTHS = tuple(len(columns) for columns in FEATURE_NAMES.values())
 
 
-@dataclass(frozen=True, eq=False)
 class CompiledPolicy:
-    """A policy that `YarnEnv.play` can also run by itself, as `play(act, parameters)`."""
+    """A policy that `YarnEnv.play` can also run by itself, as `play(act, parameters)`.
+
+    The functions belong to a subclass, since a pickled one would be compiled again.
+    """
 
     act: Callable[..., int]
     act_on_batch: Callable[..., Array]

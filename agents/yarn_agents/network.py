@@ -114,10 +114,14 @@ def _act_on_batch(w: Array, decisions: Array, nodes: Array, victims: Array, mask
     )
 
 
-def network_policy(weights: Mapping[str, Array]) -> CompiledPolicy:
+class NetworkPolicy(CompiledPolicy):
     """Hold with the probability that the gate gives, and otherwise take the best-scored row.
 
     A job asks again every second, so a small chance of placing is a rate, which rounding to "never"
     would turn into starvation. The draw is a hash of the observation, so the policy needs no seed.
     """
-    return CompiledPolicy(_act, _act_on_batch, flatten(weights))
+
+    act, act_on_batch = staticmethod(_act), staticmethod(_act_on_batch)
+
+    def __init__(self, weights: Mapping[str, Array]) -> None:
+        self.parameters = flatten(weights)

@@ -9,8 +9,8 @@ import numpy as np
 import safetensors.numpy
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from yarn_agents.batches import Array, CompiledPolicy
-from yarn_agents.network import Weights, network_policy, weight_shapes
+from yarn_agents.batches import Array
+from yarn_agents.network import NetworkPolicy, Weights, weight_shapes
 from yarn_env import InputError, limits
 from yarn_env.features import FEATURE_NAMES
 from yarn_env.scenario.model import Scenario, make_scenarios
@@ -97,9 +97,9 @@ def load_weights(folder: str | os.PathLike[str]) -> Weights:
     return read_tensors(Path(folder, POLICY_FILE), weight_shapes())
 
 
-def load_policy(folder: str | os.PathLike[str]) -> CompiledPolicy:
+def load_policy(folder: str | os.PathLike[str]) -> NetworkPolicy:
     """Return the run's best policy, as a function from a batch of observations to actions."""
-    return network_policy(load_weights(folder))
+    return NetworkPolicy(load_weights(folder))
 
 
 def read_tensors(path: Path, shapes: Mapping[str, tuple[int, ...]]) -> dict[str, Array]:

@@ -24,10 +24,10 @@ def python(*arguments, path, **variables):
 
 def test_processes_compile_once_between_them_and_again_when_any_kernel_file_changes(tmp_path):
     shutil.copytree(ROOT / "yarn_env", tmp_path / "yarn_env", ignore=lambda *_: ["__pycache__"])
-    # The small entry point stands for both, which spares this test the long compile.
+    # The small entry point stands for all, which spares this test the long compile.
     program = (
         "from yarn_env.core import entry, state, inputs, tables;"
-        "plan = entry.compiled(entry.entry_functions().plan);"
+        "plan = entry.compiled(entry.entry_functions().plan, entry.int64).entry_point;"
         "w = state.World(jobs=1, job_plans=1, demands=1); w.config.start_timeout_ms = 1;"
         "plan(w.handle); print(w.plan.deadline_ms)"
     )

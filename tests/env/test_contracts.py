@@ -1,5 +1,6 @@
 """Gymnasium's and SB3's contracts, for the single environment and the native batch."""
 
+import copy
 import gc
 import os
 import subprocess
@@ -89,13 +90,39 @@ def test_later_steps_never_overwrite_an_observation():
     assert data_equivalence(first, kept, exact=True)
 
 
-def test_keeping_one_array_of_a_batch_step_keeps_no_other_alive():
-    envs = gym.make_vec(ENV_ID, 2, **TINY)
+def test_keeping_one_array_of_a_batch_step_keeps_at_most_16_kb_more_alive():
+    envs = gym.make_vec(ENV_ID, 64, **TINY)
     envs.reset(seed=0)
 
     observation, *outcome, info = envs.step(envs.builtin_action())
 
-    assert all(array.base is None for array in (*observation.values(), *outcome, *info.values()))
+    for array in (*observation.values(), *outcome, *info.values()):
+        assert array.base is None or array.base.nbytes <= 16_384
+
+
+def test_later_steps_of_a_batch_never_overwrite_what_it_returned():
+    envs = gym.make_vec(ENV_ID, 3)
+    envs.reset(seed=0)
+    returned, copies = [], []
+
+    for _ in range(1500):
+        returned.append(envs.step(envs.builtin_action()))
+        copies.append(copy.deepcopy(returned[-1]))
+
+    assert data_equivalence(returned, copies, exact=True)
+
+
+def test_the_action_for_an_environment_that_is_about_to_be_reset_is_ignored():
+    envs = gym.make_vec(ENV_ID, 2, **TINY)
+    envs.reset(seed=0)
+    envs.rollout()
+
+    assert envs.step([-1, 99])[4]["action"].tolist() == [-1, -1]
+
+
+def test_a_time_limit_on_the_native_batch_is_refused_with_the_way_to_get_one():
+    with pytest.raises(InputError, match="vectorization_mode='sync'"):
+        gym.make_vec(ENV_ID, 2, max_episode_steps=5)
 
 
 def test_an_environment_that_met_rejected_jobs_is_freed_once_dropped():
@@ -126,6 +153,8 @@ def test_a_seed_gives_the_same_episode_in_another_process_compiled_or_not():
         "from yarn_env.env import YarnEnv;"
         "env = YarnEnv(scenario='full-stack', jobs=12, tasks_max=8); env.reset(seed=3);"
         "seen = [env.step(step % 17)[0] for step in range(9)];"
+        "from yarn_agents import get_policy; rule = get_policy('best-heuristic');"
+        "print(env.play(rule.act, rule.parameters, 20));"
         "print([a.tolist() for each in seen for a in each.values()], env.rollout(), env.metrics())"
     )
 

@@ -101,3 +101,15 @@ def test_the_shipped_policy_keeps_its_score():
 def test_the_shipped_policy_is_small_and_saw_no_trace():
     assert sum(file.stat().st_size for file in PRETRAINED_FOLDER.iterdir()) < 1_000_000
     assert not any("trace" in each for each in runs.read_run(PRETRAINED_FOLDER).scenarios)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("name", ["best-heuristic", "pretrained"])
+def test_a_compiled_policy_scores_the_same_by_itself_as_when_called_on_batches(name, layout):
+    policy = get_policy(name)
+    entries = {"alone": name, "called": lambda observations: policy(observations)}
+
+    scores = compare(entries, episodes=3, jobs=15, **LAYOUTS[layout])["policies"]
+
+    for metric in ("jct_s", "decisions", "kills"):
+        assert scores["alone"][metric] == scores["called"][metric]

@@ -6,13 +6,14 @@ import pytest
 import torch
 
 from yarn_agents import get_policy
+from yarn_agents.baselines.heuristic import BestHeuristic, Constants
 from yarn_agents.learning import ppo, shaping
 from yarn_agents.learning.actor import Actor
 from yarn_agents.learning.imitation import imitate
 from yarn_agents.learning.sb3_env import YarnVecEnv
-from yarn_agents.learning.search import Search
+from yarn_agents.learning.search import Search, race
 from yarn_agents.learning.shaping import ShapedEnv
-from yarn_agents.network import network_policy
+from yarn_agents.network import NetworkPolicy
 from yarn_env import features
 from yarn_env.resolution import resolve
 from yarn_env.scenario.model import make_scenario
@@ -35,13 +36,13 @@ def test_compiled_inference_agrees_with_the_torch_network(random_weights):
 
     assert 10 < holds.sum() < 110
     expected = np.where(holds, 5, chances.argmax(axis=1))
-    assert network_policy(random_weights)(batch).tolist() == expected.tolist()
+    assert NetworkPolicy(random_weights)(batch).tolist() == expected.tolist()
 
 
 def test_a_gate_in_doubt_holds_with_its_probability_and_repeats_itself(observe, random_weights):
     weights = {name: np.zeros_like(array) for name, array in random_weights.items()}
     weights["gate.bias"][0], weights["gate.output"][0] = math.log(3), 1
-    policy = network_policy(weights)
+    policy = NetworkPolicy(weights)
     observations = [observe(nodes=[{}], job_age=age) for age in np.linspace(0, 1, 2000)]
     actions = [policy(each)[0] for each in observations]
     assert actions.count(4) / 2000 == pytest.approx(0.75, abs=0.03)
@@ -91,13 +92,13 @@ def test_the_search_finds_a_minimum_under_noise_larger_than_its_first_gain():
     for generation in range(100):
         points = search.ask()
         costs = ((points - target) ** 2).sum(axis=1) + rng.normal(0, 6, len(points))
-        search.tell(points, costs, generation)
+        search.tell(points, costs, generation, generation / 100)
     assert search.average == pytest.approx(target, abs=0.4)
 
 
 def test_a_copy_of_fit_or_hold_holds_where_the_rule_does():
     teacher = get_policy("fit-or-hold")
-    copy = network_policy(imitate(teacher, [resolve(make_scenario(scenario="small"))], 150_000, 0))
+    copy = NetworkPolicy(imitate(teacher, [resolve(make_scenario(scenario="small"))], 150_000, 0))
     envs = YarnVectorEnv(16, scenario="small", split="test")
     observations, _ = envs.reset(seed=0)
     holds = []
@@ -108,3 +109,13 @@ def test_a_copy_of_fit_or_hold_holds_where_the_rule_does():
     by_rule, by_copy = np.concatenate(holds, axis=1)
     assert 0.2 < by_rule.mean() < 0.8
     assert (by_rule == by_copy).mean() > 0.98
+
+
+def test_a_race_ranks_the_better_policy_first_whatever_the_number_of_threads():
+    scenario = resolve(make_scenario(jobs=100))
+    policies = [BestHeuristic(Constants(fit=fit)) for fit in (-50.0, 0.4)]
+
+    ranks, cost, steps = race(policies[1], policies, scenario, seed=0, threads=1)
+
+    assert ranks.tolist() == [2, 1]
+    assert race(policies[1], policies, scenario, seed=0, threads=2)[1:] == (cost, steps)

@@ -10,7 +10,7 @@ import pytest
 import safetensors.numpy
 
 from yarn_agents import runs
-from yarn_agents.network import network_policy
+from yarn_agents.network import NetworkPolicy
 from yarn_env import InputError
 from yarn_env.vector import YarnVectorEnv
 
@@ -32,7 +32,7 @@ def edit(folder, change):
 def test_a_loaded_and_pickled_policy_acts_as_its_weights_do(folder, random_weights):
     loaded = pickle.loads(pickle.dumps(runs.load_policy(folder)))
     observations, _ = YarnVectorEnv(32, scenario="small").reset(seed=0)
-    assert loaded(observations).tolist() == network_policy(random_weights)(observations).tolist()
+    assert loaded(observations).tolist() == NetworkPolicy(random_weights)(observations).tolist()
 
 
 def test_playing_the_shipped_policy_imports_no_torch():

@@ -39,3 +39,14 @@ def test_stock_maskable_ppo_trains_on_it_and_takes_only_legal_actions():
     MaskablePPO("MultiInputPolicy", envs, n_steps=32, n_epochs=1, seed=0).learn(128)
     metrics = envs.env_method("metrics")
     assert [(each["decisions"], each["invalid_actions"]) for each in metrics] == [(32, 0)] * 4
+
+
+def test_refused_options_do_not_block_later_resets_and_attributes_are_per_environment():
+    envs = make_sb3_env(2, seed=0, **TINY)
+    envs.set_options({"nodes": 3})
+    with pytest.raises(ValueError, match="options"):
+        envs.reset()
+
+    envs.reset()
+
+    assert envs.get_attr("time_s") == envs.native.time_s.tolist()

@@ -1,4 +1,4 @@
-"""Asks the processor for what an environment's next step will read, while others are stepped.
+"""Asks the processor for rows before they are read. Nothing here changes a result.
 
 A batch outgrows the nearer caches, so each step would begin by waiting for memory. What a step
 reads is found through three hops, which are asked for three, two and one environments ahead.

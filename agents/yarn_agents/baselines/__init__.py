@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from yarn_agents import runs
-from yarn_agents.baselines.heuristic import best_heuristic
+from yarn_agents.baselines.heuristic import BestHeuristic
 from yarn_agents.baselines.simple import PowerOfTwo, RandomPolicy, builtin_policy, fit_or_hold
 
 Policy = Callable[[dict[str, NDArray[Any]]], NDArray[Any]]
@@ -19,7 +19,7 @@ POLICIES: dict[str, Callable[[int], Policy]] = {
     "random": RandomPolicy,
     "power-of-two": PowerOfTwo,
     "fit-or-hold": lambda seed: fit_or_hold,
-    "best-heuristic": lambda seed: best_heuristic(),
+    "best-heuristic": lambda seed: BestHeuristic(),
     "pretrained": lambda seed: runs.load_policy(PRETRAINED_FOLDER),
 }
 

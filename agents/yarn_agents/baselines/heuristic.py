@@ -143,5 +143,8 @@ def _act_on_batch(c: Array, decisions: Array, nodes: Array, victims: Array, mask
     )
 
 
-def best_heuristic(constants: Constants | None = None) -> CompiledPolicy:
-    return CompiledPolicy(_act, _act_on_batch, np.array(constants or Constants(), np.float32))
+class BestHeuristic(CompiledPolicy):
+    act, act_on_batch = staticmethod(_act), staticmethod(_act_on_batch)
+
+    def __init__(self, constants: Constants | None = None) -> None:
+        self.parameters = np.array(constants or Constants(), np.float32)

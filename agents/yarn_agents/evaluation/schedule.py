@@ -6,7 +6,10 @@ The division depends on the episodes alone, so results do not depend on the numb
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+from yarn_agents.baselines import POLICIES
+from yarn_agents.batches import CompiledPolicy
 from yarn_agents.evaluation.contenders import Player
 from yarn_agents.evaluation.play import Batch, Episode, play_batch
 from yarn_agents.evaluation.policies import PerEpisode
@@ -15,7 +18,7 @@ from yarn_agents.evaluation.workers import Workers
 from yarn_env.resolution import resolve
 from yarn_env.scenario.model import Scenario
 
-# A policy pays for each call, so it plays many episodes at once. The kernel's own rule does not.
+# A policy pays for each call, so it plays many episodes at once. A compiled one does not.
 POLICY_BATCH = 16
 PER_EPISODE_BATCH = 2
 KERNEL_BATCH_TASKS = 100_000
@@ -31,6 +34,14 @@ class Lineup:
     scenario: Scenario
     player: Player | None = None
     stays_here: bool = False  # play in the caller's own thread
+
+    @cached_property
+    def is_compiled(self) -> bool:
+        """Say whether its episodes need no Python, so that threads can share them."""
+        player = self.player
+        if isinstance(player, str) and player in POLICIES:
+            player = POLICIES[player](0)
+        return player is None or isinstance(player, CompiledPolicy)
 
 
 def play_lineups(
@@ -51,12 +62,13 @@ def play_lineups(
         for index, lineup in enumerate(lineups)
         for part in _divide(seeds, _batch_size(lineup, tasks))
     ]
-    batches.sort(key=lambda batch: batch.player is None)  # Policies take longest, so go first.
+    batches.sort(key=lambda batch: lineups[batch.lineup].is_compiled)  # The slowest go first.
 
     episodes: list[list[Episode]] = [[] for _ in lineups]
     for stays_here in (True, False):
         work = [batch for batch in batches if lineups[batch.lineup].stays_here == stays_here]
-        policy_tasks = tasks * sum(len(batch.seeds) for batch in work if batch.player is not None)
+        in_python = [batch for batch in work if not lineups[batch.lineup].is_compiled]
+        policy_tasks = tasks * sum(len(batch.seeds) for batch in in_python)
         is_small = workers.is_default and 0 < policy_tasks < TASKS_WORTH_PROCESSES
         where = Workers(1) if stays_here or is_small or not work else workers
         played = where.map(play_batch, shared, work, label=label, threads=not policy_tasks)
@@ -66,7 +78,7 @@ def play_lineups(
 
 
 def _batch_size(lineup: Lineup, tasks: int) -> int:
-    if lineup.player is None:
+    if lineup.is_compiled:
         return math.ceil(KERNEL_BATCH_TASKS / tasks)
     return PER_EPISODE_BATCH if isinstance(lineup.player, PerEpisode) else POLICY_BATCH
 

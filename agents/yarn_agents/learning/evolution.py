@@ -15,7 +15,7 @@ from yarn_agents.batches import Array
 from yarn_agents.learning.plan import Plan
 from yarn_agents.learning.samples import Choices, collect
 from yarn_agents.learning.search import Search, race
-from yarn_agents.network import HEADS, Weights, flatten, network_policy, unflatten, weight_shapes
+from yarn_agents.network import HEADS, NetworkPolicy, Weights, flatten, unflatten, weight_shapes
 
 POPULATION = 32
 DIRECTIONS = {"gate": 40, "nodes": 24, "victims": 56}
@@ -85,7 +85,7 @@ class EvolutionLearner:
     def start(self, weights: Weights | None) -> None:
         assert weights is not None
         torch.manual_seed(self._seed)
-        policy = network_policy(weights)
+        policy = NetworkPolicy(weights)
         seen = collect(policy, policy, self._scenarios, min(SAMPLE_STEPS, self._steps), self._seed)
         self._origin = flatten(weights)
         self._basis = block_diag(*(_directions(weights, head, seen[head]) for head in HEADS))
@@ -98,9 +98,7 @@ class EvolutionLearner:
     def improve(self, steps_done: int, progress: float) -> int:
         scenario = self._scenarios[self._generation % len(self._scenarios)]
         seed, points = int(self._rng.integers(2**62)), self._search.ask()
-        centre, *others = (
-            network_policy(self._weights_at(p)) for p in (self._search.mean, *points)
-        )
+        centre, *others = (NetworkPolicy(self._weights_at(p)) for p in (self._search.mean, *points))
         ranks, cost, steps = race(centre, others, scenario, seed, self._threads)
         self._search.tell(points, ranks, self._generation, progress)
         self._generation += 1

@@ -12,7 +12,7 @@ from torch.nn import functional
 from yarn_agents.baselines import Policy
 from yarn_agents.learning.actor import MASKED, Actor, Head
 from yarn_agents.learning.samples import Choices, collect
-from yarn_agents.network import HEADS, Weights, network_policy
+from yarn_agents.network import HEADS, NetworkPolicy, Weights
 from yarn_env.resolution import Resolved
 
 ROUNDS = 3
@@ -36,7 +36,7 @@ def imitate(teacher: Policy, scenarios: Sequence[Resolved], steps: int, seed: in
             if len(choices.chosen) > 1:
                 _fit(actor.heads[head], choices, max(updates, 100), _BATCH[head])
         actor.heads["gate"].output.data *= _SHARPENING
-        player = network_policy(actor.weights())
+        player = NetworkPolicy(actor.weights())
     return actor.weights()
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from yarn_agents.batches import CompiledPolicy
 from yarn_agents.learning.search import on_threads
-from yarn_agents.network import Weights, network_policy
+from yarn_agents.network import NetworkPolicy, Weights
 from yarn_env.env import YarnEnv
 from yarn_env.resolution import Resolved
 
@@ -46,5 +46,5 @@ class Validation:
 
     def speedup(self, weights: Weights) -> float:
         """Return Hadoop's cost over the policy's: for a mixture, the geometric mean."""
-        ratios = self._hadoop / self._costs(network_policy(weights))
+        ratios = self._hadoop / self._costs(NetworkPolicy(weights))
         return float(np.exp(np.average(np.log(ratios), weights=self._weights)))
