@@ -11,7 +11,7 @@ from mixture import MIXTURE
 import yarn_agents
 from yarn_agents import baselines, runs
 
-STEPS = 4_800_000_000
+STEPS = 4_200_000_000
 WORK = Path(__file__).parents[1] / "build" / "pretrained"
 
 if __name__ == "__main__":
