@@ -156,15 +156,13 @@ def _draw_curves(results: Results) -> Figure:
         "PPO on the default scenario": next(iter(results.runs.values())),
         "Evolution on the mixture (pretrained)": [runs.read_run(baselines.PRETRAINED_FOLDER)],
     }
-    for axes, (title, group) in zip(
-        figure.subplots(1, 2, sharey=True), panels.items(), strict=True
-    ):
+    for axes, (title, group) in zip(figure.subplots(1, 2), panels.items(), strict=True):
         for run in group:
             points = [(score.steps / 1e6, score.speedup) for score in run.validation]
             axes.plot(*zip(*points, strict=True), marker="o", ms=3, label=f"seed {run.seed}")
         axes.set(title=title, xlabel="Million steps")
         axes.legend(loc="lower right")
-    figure.axes[0].set(ylabel="Speed-up on validation episodes", ylim=(1, None))
+    figure.axes[0].set(ylabel="Speed-up on validation episodes")
     return figure
 
 

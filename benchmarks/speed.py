@@ -76,7 +76,7 @@ def _spread(envs: Any) -> None:
     envs.restore(snapshots)
 
 
-def sb3(**options: Any) -> Work:
+def sb3(stacked: bool = True, **options: Any) -> Work:
     from sb3_contrib.common.maskable.utils import get_action_masks
 
     from yarn_agents import make_sb3_env
@@ -85,10 +85,12 @@ def sb3(**options: Any) -> Work:
     envs.seed(0)
     envs.reset()
     _spread(envs.native)
+    # MaskablePPO asks for a list of masks, and stacks it.
+    masks = partial(get_action_masks, envs) if stacked else envs.action_masks
 
     def work() -> int:
         for _ in range(100):
-            get_action_masks(envs)
+            masks()
             envs.step(envs.native.builtin_action())
         return 100 * ENVS
 
@@ -151,6 +153,7 @@ def rows(alibaba: str | None) -> dict[str, Callable[[], Work]]:
     }
     for size in ("default", "full-stack"):
         table[f"make_sb3_env, {size}"] = partial(sb3, **sizes[size])
+    table["make_sb3_env, default, masks as one array"] = partial(sb3, stacked=False)
     sizes |= {
         "10,000 nodes": {"nodes": 10_000},
         "10,000 jobs": {"jobs": 10_000},

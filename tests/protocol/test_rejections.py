@@ -201,3 +201,8 @@ def test_the_oldest_protobuf_that_we_allow_accepts_the_generated_code():
     generated = re.search(r"Python Version: (\d+)\.(\d+)\.0", Path(pb.__file__).read_text())
 
     assert [*map(int, generated.groups())] <= [*map(int, oldest.groups())]
+
+
+def test_text_in_place_of_bytes_is_refused():
+    with pytest.raises(InputError, match="bytes"):
+        protocol.parse_message("0801")

@@ -24,7 +24,7 @@ def parse_message(data: bytes) -> pb.RejectedSchedulingRequestProto:
     """Parse bytes as Java does. Python's own `FromString` lets required fields be missing."""
     try:
         message = pb.RejectedSchedulingRequestProto.FromString(data)
-    except DecodeError as error:
+    except (DecodeError, TypeError) as error:
         raise InputError(f"the bytes are not a rejected scheduling request: {error}") from None
     _check_required(message)
     return message
