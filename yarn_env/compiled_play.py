@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from yarn_env.core.codes import DECIDE, TRUNCATED
 from yarn_env.core.entry import entry_points
-from yarn_env.core.tables import COMPILED
+from yarn_env.core.tables import COMPILED, KERNELS_CAN_RAISE
 from yarn_env.errors import InputError
 from yarn_env.features import FEATURE_NAMES
 from yarn_env.outputs import OutputBuffer
@@ -23,7 +23,7 @@ Array = NDArray[Any]
 Policy = Callable[[Array, Array, Array, Array, Array], int]
 
 # Python gets control back this often, so that Ctrl-C works.
-_STEPS_PER_BREATH = 1 << 15
+_STEPS_PER_BREATH = 1 << 13
 
 _int, _float, _row, _rows = numba.int64, numba.float64, numba.float32[::1], numba.float32[:, ::1]
 _POLICY = _int(_row, _row, _rows, _rows, numba.int8[::1])
@@ -67,31 +67,32 @@ def _check(policy: Any) -> None:
     try:
         if _POLICY.args not in policy.overloads:
             policy.compile(_POLICY.args)
-    except (NumbaError, TypeError) as error:
-        raise InputError(f"the policy does not compile: {error}") from None
+    except (NumbaError, TypeError, RuntimeError) as error:
+        raise InputError(f"the policy does not compile for {_POLICY.args}: {error}") from None
     if types.unliteral(policy.overloads[_POLICY.args].signature.return_type) != _int:
-        raise InputError("the policy should return an action as a plain int")
+        raise InputError("the policy should return an action as an int64: wrap it in np.int64()")
 
 
 def play(simulator: Simulator, policy: Policy, parameters: Any, steps: int) -> float:
     """Take up to `steps` steps in the simulator's first environment, and return their reward."""
-    step: Any = simulator.play
     if COMPILED:
         _check(policy)
-        step = CompileResultWAP(entry_points().play_result)
+    # An error cannot pass through a pointer to the kernels.
+    loop: Any = getattr(_steps, "py_func", _steps) if KERNELS_CAN_RAISE else _steps
+    step = simulator.play if KERNELS_CAN_RAISE else CompileResultWAP(entry_points().play_result)
     out = OutputBuffer(1, simulator.candidates)
     seen = out.renew()
     simulator.look(out, 0, 0)
     arrays = [seen[key][0] for key in (*FEATURE_NAMES, "action_mask")]
     try:
-        parameters = np.array(parameters, np.float32).ravel()
+        parameters = np.ravel(parameters).astype(np.float32, casting="same_kind")
     except (TypeError, ValueError):
         raise InputError(f"parameters should be numbers, not {parameters!r:.80}") from None
     total = 0.0
     while steps > 0 and simulator.status[0] == DECIDE:
         most = min(steps, _STEPS_PER_BREATH)
         handles = simulator.batch.handle, out.handle
-        taken, reward = _steps(step, policy, *handles, most, parameters, *arrays)
+        taken, reward = loop(step, policy, *handles, most, parameters, *arrays)
         if simulator.status[0] > TRUNCATED:
             simulator.finish(out, 0, 0)
             reward += float(out.reward[0])

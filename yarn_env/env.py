@@ -1,6 +1,5 @@
 """The single Gymnasium environment."""
 
-import itertools
 import numbers
 import operator
 import sys
@@ -60,7 +59,7 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
         self._out = OutputBuffer(max(_CHUNK_BYTES // row_bytes, 1), self._simulator.candidates)
         self._play, self._batch = self._simulator.play, self._simulator.batch.handle
         self._out_handle = self._out.handle
-        self._blanks = _blank_observations(self._out)
+        self._blanks: Iterator[tuple[Any, ...]] = iter(())
         self._renderer = rendering.Renderer()
 
     def reset(
@@ -81,7 +80,7 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
         if type(action) is not int or not 0 <= action < self._actions:
             action = self._checked(action)
-        row, mask, decision, nodes, victims = next(self._blanks)
+        row, mask, decision, nodes, victims = next(self._blanks, None) or self._new_chunk()
         stopped, reward, elapsed_s, action, self._builtin = self._play(
             self._batch, self._out_handle, row, action, 0
         )
@@ -130,8 +129,14 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
             raise InputError(f"action {index} is outside the space of 0 to {self._actions - 1}")
         return index
 
+    def _new_chunk(self) -> tuple[Any, ...]:
+        """Supply the rows of new outputs, each with its arrays, and return the first."""
+        arrays = self._out.renew()
+        self._blanks = zip(range(self._out.rows), *(arrays[key] for key in _KEYS), strict=False)
+        return next(self._blanks)
+
     def _blank(self) -> tuple[int, Observation]:
-        row, *arrays = next(self._blanks)
+        row, *arrays = next(self._blanks, None) or self._new_chunk()
         return row, dict(zip(_KEYS, arrays, strict=True))
 
     def _note(self, observation: Observation) -> None:
@@ -257,13 +262,3 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
     def __setstate__(self, state: Info) -> None:
         vars(self).update(state)
         self._bind()
-
-
-def _blank_observations(out: OutputBuffer) -> Iterator[tuple[Any, ...]]:
-    """Yield a row of `out` with its arrays, renewing it when all rows are used."""
-
-    def chunk() -> Iterator[tuple[Any, ...]]:
-        arrays = out.renew()
-        return zip(range(out.rows), *(arrays[key] for key in _KEYS), strict=False)
-
-    return itertools.chain.from_iterable(iter(chunk, None))

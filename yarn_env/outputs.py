@@ -1,7 +1,7 @@
 """Where the kernels write what steps return."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain, repeat
 from typing import Any
 
@@ -16,13 +16,20 @@ from yarn_env.features import observation_shapes
 _CHUNK_BYTES = 1 << 14
 
 
-def new_arrays(make: Callable[..., Any], shape: tuple[int, ...], dtype: str) -> Iterator[Any]:
-    """Supply arrays without end. Small ones are rows of a larger one, which is cheaper."""
-    kind = np.dtype(dtype)
-    count = _CHUNK_BYTES // (math.prod(shape) * kind.itemsize)
+# Small arrays are rows of a larger one, which is cheaper. No Python code may run inside these
+# supplies: Ctrl-C could strike there, and a chain that has raised stays empty.
+
+
+def _empty_arrays(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Iterator[Any]:
+    count = _CHUNK_BYTES // (math.prod(shape) * dtype.itemsize)
     if count < 4:
-        return map(make, repeat(shape), repeat(kind))
-    return chain.from_iterable(map(make, repeat((count, *shape)), repeat(kind)))
+        return map(np.empty, repeat(shape), repeat(dtype))
+    return chain.from_iterable(map(np.empty, repeat((count, *shape)), repeat(dtype)))
+
+
+def true_arrays(length: int) -> Iterator[NDArray[np.bool_]]:
+    chunk = np.ones((max(_CHUNK_BYTES // length, 1), length), np.bool_)
+    return chain.from_iterable(map(np.ndarray.copy, repeat(chunk)))
 
 
 class OutputBuffer:
@@ -37,7 +44,7 @@ class OutputBuffer:
         self.rows = rows
         shapes = observation_shapes(candidates)
         supplies = [
-            new_arrays(np.empty, (rows, *shapes.get(key, ())), kind.dtype.name)
+            _empty_arrays((rows, *shapes.get(key, ())), np.dtype(kind.dtype.name))
             for key, kind in zip(self.block.arrays, OUTPUT_ARRAYS, strict=True)
         ]
         self._supply = zip(*supplies, strict=False)

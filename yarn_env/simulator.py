@@ -44,6 +44,7 @@ class Simulator:
         self._build(count)
 
     def _build(self, count: int) -> None:
+        self.is_stopping = False  # tells other threads to leave their environments midway
         self.play = entry_points().play
         self.instances = [Instance() for _ in range(count)]
         rows = dict.fromkeys(Batch.__annotations__, count) | {"outputs": 1, "parts": self.threads}
@@ -81,7 +82,7 @@ class Simulator:
 
     def finish(self, out: OutputBuffer, row: int, e: int) -> None:
         """Go on with an environment whose kernel came back early."""
-        while self.status[e] > TRUNCATED:
+        while self.status[e] > TRUNCATED and not self.is_stopping:
             if self.status[e] == GROW:
                 self.instances[e].make_room()
             self.play(self.batch.handle, out.handle, row, GO_ON, e)

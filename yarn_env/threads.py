@@ -6,14 +6,9 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from itertools import pairwise
 from typing import Any
 
-import numba
-
 from yarn_env.core.entry import HELP
-from yarn_env.core.tables import COMPILED
+from yarn_env.core.tables import KERNELS_CAN_RAISE
 from yarn_env.simulator import Simulator
-
-# A kernel that can raise might leave a helper's part undone, and the caller waiting for it.
-_KERNELS_CAN_RAISE = not COMPILED or numba.config.BOUNDSCHECK
 
 
 class Threads:
@@ -33,8 +28,10 @@ class Threads:
 
     def rouse(self) -> None:
         """Send each helper that has tired of waiting back to look for steps."""
+        if KERNELS_CAN_RAISE:
+            return  # a helper might leave its claim undone, and the caller waiting for it
         pool, simulator = self._pool(), self._simulator
-        for part in range(1, 1 if _KERNELS_CAN_RAISE else simulator.threads):
+        for part in range(1, simulator.threads):
             if part not in self._helping or self._helping[part].done():
                 self._helping[part] = pool.submit(self._help, part)
 
@@ -43,16 +40,28 @@ class Threads:
 
     def each(self, work: Callable[[int], object]) -> None:
         """Call `work` for every environment."""
+        simulator = self._simulator
 
         def run(first: int, end: int) -> None:
             for e in range(first, end):
-                work(e)
+                if not simulator.is_stopping:
+                    work(e)
 
-        own, *rest = pairwise(self._simulator.bounds)
+        own, *rest = pairwise(simulator.bounds)
         others = [self._pool().submit(run, *bounds) for bounds in rest]
         try:
             run(*own)
+            for other in others:
+                other.result()
         finally:
-            wait(others)  # no thread may write on while the caller handles an error
-        for other in others:
-            other.result()
+            # No thread may play on while the caller handles an error, or Ctrl-C.
+            simulator.is_stopping = True
+            try:
+                wait(others)
+            finally:
+                simulator.is_stopping = False
+
+    def close(self) -> None:
+        if self._process == os.getpid():
+            self._process = 0
+            self._executor.shutdown()

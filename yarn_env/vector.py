@@ -12,11 +12,11 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from yarn_env import features, metrics, views
-from yarn_env.core.codes import DECIDE
+from yarn_env.core.codes import DECIDE, TRUNCATED
 from yarn_env.core.entry import BAD_ACTION, STEP_ALL
 from yarn_env.errors import InputError
 from yarn_env.instance import Instance, Snapshot
-from yarn_env.outputs import OutputBuffer, new_arrays
+from yarn_env.outputs import OutputBuffer, true_arrays
 from yarn_env.resolution import Resolved
 from yarn_env.simulator import Simulator
 from yarn_env.threads import Threads
@@ -76,7 +76,7 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
 
     def _bind(self) -> None:
         self._out = OutputBuffer(self.num_envs, self.hold_action)
-        self._everyone = new_arrays(np.ones, (self.num_envs,), "bool")
+        self._everyone = true_arrays(self.num_envs)
         self._threads = Threads(self._simulator)
         self._lacks_helpers = False
 
@@ -167,7 +167,7 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
             )
         info = self._info(observation, self._everyone)
         if stopped:
-            for e in (status != before).nonzero()[0].tolist():
+            for e in ((status != before) | (status > TRUNCATED)).nonzero()[0].tolist():
                 simulator.finish(out, e, e)
                 if status[e] != DECIDE:
                     self._end(e, observation, info)
@@ -193,6 +193,9 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
         self._load(e)
         self._simulator.run(out, e, e)
         out.reward[e], out.terminated[e], out.truncated[e] = outcome
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._threads.close()
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Return which actions are legal now, a row for each environment."""

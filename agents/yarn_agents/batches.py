@@ -1,5 +1,6 @@
 """Hands a batch of observations to compiled policies, which do not check their indices."""
 
+import zlib
 from collections.abc import Callable
 from typing import Any
 
@@ -13,9 +14,15 @@ from yarn_env.features import FEATURE_NAMES
 Array = NDArray[Any]
 Observations = dict[str, Array]
 
-compiled = njit(cache=True, nogil=True, error_model="numpy")
+_LAYOUT = zlib.crc32(repr(FEATURE_NAMES).encode())
 
-# A row's type holds its column names, so Numba's cache notices a change of layout.
+
+def compiled(function: Callable[..., Any]) -> Any:
+    # Numba's cache watches only the function's own file, and is filed under this name.
+    function.__qualname__ += f"_{_LAYOUT}"
+    return njit(cache=True, nogil=True, error_model="numpy")(function)
+
+
 DECISION, NODE, VICTIM = (
     np.dtype((np.record, [(column, np.float32) for column in columns]))
     for columns in FEATURE_NAMES.values()
@@ -26,7 +33,8 @@ _WIDTHS = tuple(len(columns) for columns in FEATURE_NAMES.values())
 class CompiledPolicy:
     """A policy that `YarnEnv.play` can also run by itself, as `play(act, parameters)`.
 
-    The functions belong to a subclass, since a pickled one would be compiled again.
+    `compare` does that, and never calls it. The functions belong to a subclass, since a pickled one
+    would be compiled again.
     """
 
     act: Callable[..., int]

@@ -11,6 +11,7 @@ import numpy as np
 from numba import njit
 
 from yarn_agents.batches import Array, CompiledPolicy, compiled
+from yarn_env import InputError
 from yarn_env.features import FEATURE_NAMES
 
 # Each head has one hidden layer. Its first unit is linear and the others are rectified.
@@ -44,6 +45,7 @@ def unflatten(vector: Array) -> Weights:
 # With sizes known at compile time, a row's units stay in vector registers.
 _DECISION_WIDTH, _NODE_WIDTH, _VICTIM_WIDTH = map(len, FEATURE_NAMES.values())
 _NODE_HEAD_SIZE = (_DECISION_WIDTH + _NODE_WIDTH + 2) * UNITS
+_SIZE = sum(map(math.prod, weight_shapes().values()))
 _inlined = njit(inline="always")
 
 
@@ -81,12 +83,14 @@ def _draw(decision: Array) -> float:
     """Return a number in (0, 1) that looks random, but depends on the decision alone."""
     mixed = np.uint64(0)
     for bits in decision.view(np.uint32):
-        mixed = (mixed ^ np.uint64(bits)) * np.uint64(0x9E3779B97F4A7C15)
+        mixed = np.multiply(mixed ^ np.uint64(bits), np.uint64(0x9E3779B97F4A7C15))  # it may wrap
     return (float(mixed >> np.uint64(40)) + 0.5) / 2**24
 
 
 @compiled
 def _act(weights: Array, decision: Array, nodes: Array, victims: Array, mask: Array) -> int:
+    if len(weights) != _SIZE:
+        raise InputError("give play the policy's parameters too")
     hold, scratch = len(nodes), np.empty(2 * UNITS + _NODE_WIDTH, np.float32)
     if mask[hold + 1]:
         head, legal = weights[2 * _NODE_HEAD_SIZE :], mask[hold + 1 :]
@@ -102,7 +106,7 @@ def _act(weights: Array, decision: Array, nodes: Array, victims: Array, mask: Ar
         return hold
     if mask[hold]:
         log_odds = _best_row(weights, decision, pooled, _NODE_WIDTH, mask[hold:], scratch)[1]
-        if _draw(decision) * (1 + math.exp(-log_odds)) < 1:
+        if _draw(decision) * (1 + math.exp(min(-log_odds, 700))) < 1:
             return hold
     return _best_row(weights[_NODE_HEAD_SIZE:], decision, nodes, _NODE_WIDTH, mask, scratch)[0]
 

@@ -15,6 +15,8 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
 
 from yarn_env import ENV_ID, InputError
+from yarn_env.instance import Instance
+from yarn_env.outputs import OutputBuffer
 
 TINY = {"scenario": "small", "jobs": 4, "tasks_max": 6}
 
@@ -153,7 +155,7 @@ def test_a_seed_gives_the_same_episode_in_another_process_compiled_or_not():
         "from yarn_env.env import YarnEnv;"
         "env = YarnEnv(scenario='full-stack', jobs=12, tasks_max=8); env.reset(seed=3);"
         "seen = [env.step(step % 17)[0] for step in range(9)];"
-        "from yarn_agents import get_policy; rule = get_policy('best-heuristic');"
+        "from yarn_agents import get_policy; rule = get_policy('pretrained');"
         "print(env.play(rule.act, rule.parameters, 20));"
         "print([a.tolist() for each in seen for a in each.values()], env.rollout(), env.metrics())"
     )
@@ -165,3 +167,34 @@ def test_a_seed_gives_the_same_episode_in_another_process_compiled_or_not():
         )
 
     assert run(PYTHONHASHSEED="1") == run(PYTHONHASHSEED="2", NUMBA_DISABLE_JIT="1")
+
+
+def interrupt(*_):
+    raise KeyboardInterrupt
+
+
+def test_an_environment_works_on_after_ctrl_c_while_it_made_new_arrays(monkeypatch):
+    env = gym.make(ENV_ID).unwrapped
+    env.reset(seed=0)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(OutputBuffer, "renew", interrupt)
+        while True:
+            env.step(env.builtin_action())
+    decisions = env.metrics()["decisions"]
+
+    env.step(env.builtin_action())
+
+    assert env.metrics()["decisions"] == decisions + 1
+
+
+def test_a_batch_finishes_a_step_that_ctrl_c_stopped_while_a_table_had_to_grow(monkeypatch):
+    envs = gym.make_vec(ENV_ID, 1, autoreset_mode="Disabled", event_log=True)
+    envs.reset(seed=0)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Instance, "make_room", interrupt)
+        while True:
+            envs.step(envs.builtin_action())
+
+    observations = envs.step(envs.builtin_action())[0]
+
+    assert data_equivalence(observations, envs.observation(), exact=True)

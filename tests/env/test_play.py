@@ -59,7 +59,9 @@ def test_an_ended_episode_stays_as_it_is_and_one_is_needed():
     [
         (lambda *_: 0, (), "@numba.njit"),
         (numba.njit(lambda observation: 0), (), "does not compile"),
-        (numba.njit(lambda p, d, n, v, m: 0.5), (), "plain int"),
+        (numba.njit(lambda p, d, n, v, m: 0.5), (), "np.int64"),
+        (numba.njit("int64(int64)")(lambda p: 0), (), "does not compile"),
+        (scatter, (None,), "parameters"),
         (numba.njit(lambda p, d, n, v, m: 33), (), "outside the space"),
         (numba.njit(lambda p, d, n, v, m: -3), (), "outside the space"),
         (scatter, ("many",), "parameters"),

@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from yarn_env.simulator import Simulator
 from yarn_env.vector import YarnVectorEnv
 
 
@@ -54,3 +55,21 @@ def test_a_child_that_was_forked_while_helpers_were_busy_steps_and_rolls_out():
 
     assert results.get(timeout=120) == go_on()
     child.join()
+
+
+def test_ctrl_c_in_a_rollout_stops_the_other_threads_too(monkeypatch):
+    envs, rollout = YarnVectorEnv(40, threads=2), Simulator.rollout
+    envs.reset(seed=0)
+
+    def interrupted(simulator, out, row, e, horizon_s):
+        if e == 0:
+            raise KeyboardInterrupt
+        rollout(simulator, out, row, e, horizon_s)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Simulator, "rollout", interrupted)
+        envs.rollout()
+
+    assert envs.metrics(39)["finished_jobs"] == 0
+    envs.rollout()
+    assert {metrics["unfinished_jobs"] for metrics in envs.metrics()} == {0}

@@ -113,3 +113,12 @@ def test_a_compiled_policy_scores_the_same_by_itself_as_when_called_on_batches(n
 
     for metric in ("jct_s", "decisions", "kills"):
         assert scores["alone"][metric] == scores["called"][metric]
+
+
+@pytest.mark.parametrize("name", ["best-heuristic", "pretrained"])
+def test_a_compiled_policy_refuses_to_play_without_its_parameters(name):
+    env = YarnEnv(scenario="small")
+    env.reset(seed=0)
+
+    with pytest.raises(InputError, match="parameters"):
+        env.play(get_policy(name).act)

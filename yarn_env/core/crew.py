@@ -31,6 +31,7 @@ def _step(batch: Batch, part: Part, position: int) -> bool:
         prefetch_single_rows(open_world(batch.worlds[e + 2 * onward]))
     if left >= 1:
         prefetch_decision(open_world(batch.worlds[e + onward]))
+    # Python changes headers while a helper waits, so blocks are opened only after the claim.
     play_one(batch, e, batch.actions[e], open_outputs(batch.outputs[0]), e)
     return batch.status[e] != DECIDE
 

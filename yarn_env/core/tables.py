@@ -40,6 +40,7 @@ Small = Annotated[int, np.int8]
 Single = Annotated[float, np.float32]
 
 COMPILED = not numba.config.DISABLE_JIT
+KERNELS_CAN_RAISE = not COMPILED or bool(numba.config.BOUNDSCHECK)
 _CACHE_LINE_BYTES = 64
 
 
@@ -274,7 +275,7 @@ def _offset(builder: Any, pointer: Any, offset_bytes: int) -> Any:
 
 def _header(builder: Any, table: Any, word: int, kind: Any) -> Any:
     value = builder.load(builder.bitcast(_offset(builder, table, 8 * word), kind.as_pointer()))
-    # Only Python changes a header, between calls, so the compiler may keep it in a register.
+    # Only Python changes a header, while no kernel has it open, so it may stay in a register.
     value.set_metadata("invariant.load", builder.module.add_metadata([]))
     return value
 

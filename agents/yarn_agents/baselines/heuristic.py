@@ -11,6 +11,7 @@ import numpy as np
 
 from yarn_agents.baselines.simple import builtin_action
 from yarn_agents.batches import DECISION, NODE, VICTIM, Array, CompiledPolicy, compiled
+from yarn_env import InputError
 
 
 class Constants(NamedTuple):
@@ -55,6 +56,7 @@ class Constants(NamedTuple):
     partial_relief: float = 2.85
 
 
+_COUNT = len(Constants._fields)
 _CONSTANTS = np.dtype((np.record, [(name, np.float32) for name in Constants._fields]))
 
 
@@ -121,6 +123,8 @@ def _victim_cost(c: Any, victim: Any) -> float:
 def _act(
     constants: Array, columns: Array, node_rows: Array, victim_rows: Array, mask: Array
 ) -> int:
+    if len(constants) != _COUNT:
+        raise InputError("give play the policy's parameters too")
     c, decision, hold = constants.view(_CONSTANTS)[0], columns.view(DECISION)[0], len(node_rows)
     if decision.is_reclaim:
         victims, best, least = victim_rows.view(VICTIM), 0, np.inf

@@ -57,7 +57,7 @@ def train(
         resume: go on from the last checkpoint in `out`. Arguments left out are as they were.
             With no checkpoint there, it starts afresh and says so.
         overwrite: replace an earlier run in `out`.
-        workers: local cores to share several seeds between; all by default.
+        workers: local cores for several seeds, or for one run's episodes; all by default.
         ray: the address of a Ray cluster to use instead.
         quiet: print no progress.
         options: the scenario's.
