@@ -12,14 +12,15 @@ from yarn_env import limits
 from yarn_env.files import TextFile
 
 Counts = Iterable[tuple[int, int]]  # the jobs and tasks in each piece of a file
+_ALL = "counting any that would be skipped"
 
 
 def check_totals(place: object, counts: Counts) -> None:
     jobs = tasks = 0
     for more_jobs, more_tasks in counts:
         jobs, tasks = jobs + more_jobs, tasks + more_tasks
-        limits.check_limit(jobs, limits.MAX_JOBS, "jobs", place)
-        limits.check_limit(tasks, limits.MAX_TASKS, "tasks", place)
+        limits.check_limit(jobs, limits.MAX_JOBS, f"jobs, {_ALL}", place)
+        limits.check_limit(tasks, limits.MAX_TASKS, f"tasks, {_ALL}", place)
 
 
 def count_phrases(files: Iterable[TextFile], job: bytes, task: bytes) -> Counts:
