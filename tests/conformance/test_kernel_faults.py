@@ -38,7 +38,7 @@ FAULTS = {
 @pytest.mark.parametrize(("name", "fault"), [(name, f) for name in FAULTS for f in FAULTS[name]])
 def test_a_deliberate_fault_in_a_kernel_is_caught(name, fault, monkeypatch):
     kernel, right, wrong = FAULTS[name][fault]
-    source = inspect.getsource(kernel).removeprefix("@kernel\n")
+    source = inspect.getsource(kernel).partition("kernel\n")[2]  # without its decorator
     assert right in source, "the kernel has changed: describe the fault anew"
     faulty = {}
     exec(source.replace(right, wrong), kernel.__globals__, faulty)

@@ -76,6 +76,25 @@ def test_skipping_idle_heartbeats_sorts_and_calls_changes_nothing(seed, monkeypa
         assert fast == slow
 
 
+def test_the_calendars_lanes_change_no_result(monkeypatch):
+    def play():
+        env = YarnEnv(event_log=True, nodes=600, jobs=300, load=1.5)
+        env.reset(seed=0)
+        env.rollout()
+        return env.events().tolist(), env.metrics()
+
+    def load_with_one_lane(instance, episode, random, load=Instance.load):
+        load(instance, episode, random)
+        assert instance.world.config.calendar_lanes > 1
+        instance.world.attach("config", instance.world.arrays["config"].copy())
+        instance.world.config.calendar_lanes = 1
+
+    with_lanes = play()
+    monkeypatch.setattr(Instance, "load", load_with_one_lane)
+
+    assert with_lanes == play()
+
+
 def test_everything_happens_in_the_full_stack_preset():
     env = YarnEnv(scenario="full-stack", event_log=True)
 

@@ -3,11 +3,14 @@
 An event is filed under the highest base-64 digit in which its time differs from the present, and
 is filed again, lower down, when the present reaches that digit. The events of the present
 millisecond wait in a small heap, by their order.
+
+A slot is a list, and each of its links is a wait for memory. So on a large cluster the upper
+slots are several lists, called lanes, which are walked side by side.
 """
 
 from yarn_env.core.bits import bit, top_bit
 from yarn_env.core.codes import NONE
-from yarn_env.core.compiler import kernel
+from yarn_env.core.compiler import hot_kernel, kernel
 from yarn_env.core.state import World
 from yarn_env.core.tables import prefetch
 
@@ -31,18 +34,26 @@ def _make_due(w: World, order: int, row: int) -> None:
 
 
 @kernel
+def _slot(w: World, level: int, digit: int) -> tuple[int, int]:
+    """Return the first lane's place in `w.slots`, and the number of lanes: a power of two."""
+    lanes = w.config.calendar_lanes if level else 1
+    return (level << _DIGIT_BITS | digit) * lanes, lanes
+
+
+@hot_kernel
 def _file(w: World, e: int) -> None:
     event = w.events[e]
     level = top_bit(event.time_ms ^ w.run.now_ms) // _DIGIT_BITS
     digit = (event.time_ms >> level * _DIGIT_BITS) & _DIGIT_MASK
-    slot = level << _DIGIT_BITS | digit
-    event.following = w.slots[slot] - 1
-    w.slots[slot] = e + 1  # so that a zeroed slot is empty
+    slot, lanes = _slot(w, level, digit)
+    at = slot + (e & (lanes - 1))
+    event.following = w.slots[at] - 1
+    w.slots[at] = e + 1  # so that a zeroed slot is empty
     # The earliest digit has the top bit.
     w.occupied[level] |= bit(_DIGIT_MASK - digit)
 
 
-@kernel
+@hot_kernel
 def add_event(w: World, time_ms: int, order: int, row: int) -> None:
     if len(w.slots) == 0:
         return  # a component that is used on its own has no future
@@ -62,6 +73,31 @@ def add_event(w: World, time_ms: int, order: int, row: int) -> None:
     _file(w, e)
 
 
+@hot_kernel
+def _refile_first(w: World, lane: int) -> None:
+    e = w.slots[lane] - 1
+    event = w.events[e]
+    w.slots[lane] = event.following + 1
+    if event.time_ms == w.run.now_ms:
+        _make_due(w, event.order, event.row)
+        event.following = w.calendar.free - 1
+        w.calendar.free = e + 1
+    else:
+        _file(w, e)
+
+
+@kernel
+def _empty_lanes(w: World, slot: int, lanes: int) -> None:
+    moved = True
+    while moved:
+        moved = False
+        for lane in range(slot, slot + lanes):
+            if w.slots[lane]:
+                moved = True
+                _refile_first(w, lane)
+                prefetch(w.events[max(w.slots[lane] - 1, 0)])
+
+
 @kernel
 def _turn(w: World) -> None:
     """Move the present to the start of the earliest slot, and empty that slot."""
@@ -72,21 +108,27 @@ def _turn(w: World) -> None:
     w.occupied[level] ^= bit(_DIGIT_MASK - digit)
     shift = level * _DIGIT_BITS
     w.run.now_ms = ((w.run.now_ms >> shift) & ~_DIGIT_MASK | digit) << shift
-    e = w.slots[level << _DIGIT_BITS | digit] - 1
-    w.slots[level << _DIGIT_BITS | digit] = 0
-    while e != NONE:
-        event = w.events[e]
-        following = event.following
-        if level == 1 and len(w.nodes) > w.config.candidates:
-            # Most of a large cluster's events are of a container that is far from the cache.
-            prefetch(w.containers[min(event.row, len(w.containers) - 1)])
-        if event.time_ms == w.run.now_ms:
-            _make_due(w, event.order, event.row)
-            event.following = w.calendar.free - 1
-            w.calendar.free = e + 1
-        else:
-            _file(w, e)
-        e = following
+    slot, lanes = _slot(w, level, digit)
+    if lanes > 1:
+        _empty_lanes(w, slot, lanes)
+    while w.slots[slot]:
+        _refile_first(w, slot)
+
+
+@kernel
+def guess_next_event(w: World) -> tuple[int, int]:
+    """Return the order and row of an event that comes soon, or NONE, and prefetch a later one."""
+    if w.calendar.due:
+        return w.due[0].order, w.due[0].row
+    digits = w.occupied[0]
+    if digits == 0:
+        return NONE, NONE
+    event = w.events[w.slots[_DIGIT_MASK - top_bit(digits)] - 1]
+    prefetch(w.events[max(event.following, 0)])
+    digits ^= bit(top_bit(digits))
+    if digits:
+        prefetch(w.events[w.slots[_DIGIT_MASK - top_bit(digits)] - 1])
+    return event.order, event.row
 
 
 @kernel

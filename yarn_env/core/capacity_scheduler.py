@@ -16,7 +16,7 @@ from yarn_env.core.codes import (
     RACK_LOCAL,
     UNEVALUABLE,
 )
-from yarn_env.core.compiler import kernel
+from yarn_env.core.compiler import hot_kernel, kernel
 from yarn_env.core.constraints import evaluate
 from yarn_env.core.events import NODE_SWEEP, post, wake_master, wake_node
 from yarn_env.core.ledger import share_of
@@ -247,7 +247,7 @@ def _offer(w: World, n: int) -> int:
         k = w.share_links[k].after if outcome == _NOTHING else NONE
 
 
-@kernel
+@hot_kernel
 def file_in_wheel(w: World, n: int) -> None:
     host = w.hosts[n]
     bucket = NONE

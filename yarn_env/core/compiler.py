@@ -19,6 +19,7 @@ from numba.extending import lower_builtin
 F = TypeVar("F", bound=Callable[..., Any])
 
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
+_HOT: set[Callable[..., Any]] = set()
 
 
 class _UnoptimisedLibrary(JITCodeLibrary):
@@ -39,6 +40,7 @@ class _UnoptimisedLibrary(JITCodeLibrary):
 @cache
 def _lower(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     flags = compiler.Flags()
+    flags.forceinline = function in _HOT
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     flags.no_rewrites = True  # they serve arrays, which kernels do not use
     flags.error_model = "numpy"
@@ -69,3 +71,9 @@ def kernel(function: F) -> F:
 
     infer_global(function, types.Function(Typing))
     return function
+
+
+def hot_kernel(function: F) -> F:
+    """A kernel that runs several times for each task, and that LLVM finds too large to inline."""
+    _HOT.add(function)
+    return kernel(function)

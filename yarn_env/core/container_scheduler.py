@@ -18,7 +18,7 @@ from yarn_env.core.codes import (
     OPPORTUNISTIC_QUEUE,
     PAUSED,
 )
-from yarn_env.core.compiler import kernel
+from yarn_env.core.compiler import hot_kernel, kernel
 from yarn_env.core.executor import kill, launch, pause
 from yarn_env.core.log import log
 from yarn_env.core.rows import Node
@@ -82,7 +82,7 @@ def _move_gauges(w: World, c: int, by: int) -> None:
         node.opportunistic_memory_mb += by * container.held.memory_mb
 
 
-@kernel
+@hot_kernel
 def _start_queue(w: World, node: Node, queue: Chain, force: bool) -> None:
     while queue.length and (force or has_room(w, node, w.containers[queue.head].held)):
         c = queue.head
@@ -92,7 +92,7 @@ def _start_queue(w: World, node: Node, queue: Chain, force: bool) -> None:
         launch(w, c)
 
 
-@kernel
+@hot_kernel
 def _start_pending(w: World, node: Node, force: bool) -> None:
     _start_queue(w, node, node.guaranteed_queue, force)
     if node.guaranteed_queue.length == 0:
@@ -193,7 +193,7 @@ def end_reclaim(w: World) -> None:
         start_pass(w, n)
 
 
-@kernel
+@hot_kernel
 def release(w: World, c: int) -> None:
     """Take back what a completed or paused container held."""
     container = w.containers[c]

@@ -7,7 +7,7 @@ millisecond runs in it. A posted event is never taken back: its handler finds it
 
 from yarn_env.core.calendar import add_event
 from yarn_env.core.codes import APP_RUNNING, NEVER
-from yarn_env.core.compiler import kernel
+from yarn_env.core.compiler import hot_kernel, kernel
 from yarn_env.core.state import World
 
 (
@@ -35,7 +35,7 @@ KIND_SHIFT = 48
 TIE_MASK = (1 << KIND_SHIFT) - 1
 
 
-@kernel
+@hot_kernel
 def post(w: World, time_ms: int, kind: int, tie: int, row: int) -> None:
     add_event(w, time_ms, kind << KIND_SHIFT | int(tie), row)
 

@@ -58,6 +58,7 @@ class Config:
     weight_per_mb: float
     level_weight: int  # the width of one level of the shortlist
     cluster: Size  # of all nodes, whether present or not
+    calendar_lanes: int
     event_log: bool
     run_idle_events: bool  # slow; shows that skipping them changes nothing
 

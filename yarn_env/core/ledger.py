@@ -1,7 +1,7 @@
 """The RM's books: what it has granted on each node and to each queue."""
 
 from yarn_env.core.chains import append, remove
-from yarn_env.core.compiler import kernel
+from yarn_env.core.compiler import hot_kernel, kernel
 from yarn_env.core.inputs import Config
 from yarn_env.core.rows import Share
 from yarn_env.core.shortlist import refile
@@ -42,7 +42,7 @@ def _reweigh(w: World, n: int) -> None:
     refile(w, n)
 
 
-@kernel
+@hot_kernel
 def book(w: World, c: int, by: int) -> None:
     """Enter a grant in the books, or strike it out with `by` -1."""
     container = w.containers[c]

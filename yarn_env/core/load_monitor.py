@@ -1,7 +1,7 @@
 """The RM's NodeQueueLoadMonitor: its records of the nodes, claims on them, and selection."""
 
 from yarn_env.core.codes import NONE, QUEUE_LENGTH_THEN_RESOURCES, QUEUE_WAIT_TIME
-from yarn_env.core.compiler import kernel
+from yarn_env.core.compiler import hot_kernel, kernel
 from yarn_env.core.node_order import best_nodes, note_change
 from yarn_env.core.rows import Record
 from yarn_env.core.shortlist import refile
@@ -35,7 +35,7 @@ def can_claim(w: World, n: int, size: Size) -> bool:
     return _claimable(w, w.records[n], size.memory_mb, size.vcores)
 
 
-@kernel
+@hot_kernel
 def _after_change(w: World, n: int) -> None:
     record, room = w.records[n], w.rooms[n]
     note_change(w, n)

@@ -20,7 +20,7 @@ from yarn_env.core.codes import (
     TERMINATED,
     TRUNCATED,
 )
-from yarn_env.core.compiler import kernel
+from yarn_env.core.compiler import hot_kernel, kernel
 from yarn_env.core.decisions import carry_out, draw, prepare_placement, prepare_reclaim
 from yarn_env.core.master import call, sweep_masters
 from yarn_env.core.node_changes import change_node, lose_node, post_change, register_node
@@ -33,7 +33,7 @@ from yarn_env.core.node_manager import (
     sort,
 )
 from yarn_env.core.node_order import sort_nodes, start_monitor
-from yarn_env.core.prefetch import prefetch_around, prefetch_node
+from yarn_env.core.prefetch import prefetch_around, prefetch_next_event, prefetch_node
 from yarn_env.core.queues import set_limits
 from yarn_env.core.state import World
 from yarn_env.core.updates import apply_update, request_update
@@ -116,7 +116,7 @@ def _node_event(w: World, kind: int, n: int) -> None:
     lose_node(w, n)
 
 
-@kernel
+@hot_kernel
 def _dispatch(w: World, kind: int, tie: int, row: int) -> None:
     """Handle an event, unless its row has since been given to another container or job."""
     if kind == events.HEARTBEAT or kind == events.NODE_EXPIRY:
@@ -187,5 +187,6 @@ def advance(w: World, builtin_until_ms: int) -> int:
             if order == NONE or run.now_ms > w.plan.deadline_ms:
                 run.now_ms, run.events = w.plan.deadline_ms, 0
                 return TRUNCATED
+            prefetch_next_event(w)
             _dispatch(w, order >> events.KIND_SHIFT, order & events.TIE_MASK, row)
     return BREATHE

@@ -16,7 +16,7 @@ from yarn_env.core.codes import (
     RUNNING,
     SUCCESS,
 )
-from yarn_env.core.compiler import kernel
+from yarn_env.core.compiler import hot_kernel, kernel
 from yarn_env.core.container_scheduler import (
     release,
     schedule_container,
@@ -103,7 +103,7 @@ def exit_container(w: World, c: int) -> None:
     beat_now(w, n)
 
 
-@kernel
+@hot_kernel
 def report_load(w: World, n: int) -> None:
     node = w.nodes[n]
     w.records[n].periodic = True

@@ -4,6 +4,8 @@ A batch outgrows the nearer caches, so each step would begin by waiting for memo
 reads is found through three hops, which are asked for three, two and one environments ahead.
 """
 
+from yarn_env.core import events
+from yarn_env.core.calendar import guess_next_event
 from yarn_env.core.codes import PLACE
 from yarn_env.core.compiler import kernel
 from yarn_env.core.state import World
@@ -62,4 +64,19 @@ def prefetch_around(w: World, c: int) -> None:
         prefetch(w.queue_links[c])
         prefetch(w.owner_links[c])
         prefetch(w.apps[container.app])
+        prefetch(w.groups[max(container.group, 0)])
         prefetch(w.asks[container.ask])
+
+
+@kernel
+def prefetch_next_event(w: World) -> None:
+    """Its row then arrives while the present event is handled."""
+    if w.config.calendar_lanes > 1:
+        order, row = guess_next_event(w)
+        kind = order >> events.KIND_SHIFT
+        if kind == events.MASTER_CALL:
+            prefetch(w.apps[row])
+        elif kind == events.HEARTBEAT:
+            prefetch_node(w, row)
+        elif kind == events.EXIT or kind == events.ARRIVAL:
+            prefetch(w.containers[row])

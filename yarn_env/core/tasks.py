@@ -14,7 +14,7 @@ from yarn_env.core.codes import (
     RACK_LOCAL,
     SENT,
 )
-from yarn_env.core.compiler import kernel
+from yarn_env.core.compiler import hot_kernel, kernel
 from yarn_env.core.events import ARRIVAL, EXIT, PROMOTION_REQUEST, UPDATE_REQUEST, post
 from yarn_env.core.ledger import book
 from yarn_env.core.log import log, log_at
@@ -117,13 +117,13 @@ def take_task(w: World, c: int) -> None:
     _want(w, ask, -1)
 
 
-@kernel
+@hot_kernel
 def put_back(w: World, c: int) -> None:
     _make_pending(w, c)
     _want(w, w.asks[w.containers[c].ask], 1)
 
 
-@kernel
+@hot_kernel
 def ask_again(w: World, c: int) -> None:
     """Begin a new attempt at a task. What it had done is lost."""
     container = w.containers[c]
@@ -136,7 +136,7 @@ def ask_again(w: World, c: int) -> None:
     log(w, LOG_ASK, c, 0)
 
 
-@kernel
+@hot_kernel
 def grant(w: World, c: int, n: int) -> None:
     container = w.containers[c]
     w.run.next_serial += 1
@@ -172,7 +172,7 @@ def _post_request(w: World, c: int, kind: int, after_ms: int) -> None:
     post(w, w.run.now_ms + calls * interval_ms, kind, w.containers[c].serial, c)
 
 
-@kernel
+@hot_kernel
 def send(w: World, c: int) -> None:
     """Hand a granted container to its node, which localises it and then schedules it."""
     container = w.containers[c]

@@ -90,6 +90,7 @@ def _config(resolved: Resolved, specs: NDArray[Any]) -> NDArray[Any]:
         "slowdown_objective": scenario.objective == "slowdown",
         "weight_per_mb": WEIGHT_PER_VCORE * vcores / memory_mb,
         "level_weight": WEIGHT_PER_VCORE * int(specs["vcores"].max()) // (SHORTLIST_LEVELS // 2),
+        "calendar_lanes": 8 if nodes >= 512 else 1,  # on few nodes, most lanes would be empty
         "run_idle_events": False,
     }
     config = settings_config(settings, nodes)
@@ -145,7 +146,7 @@ def state_rows(resolved: Resolved, tables: Tables) -> dict[str, int]:
     buckets = max(nodes, 16)
     return fixed_rows(nodes, nodes_used(resolved.settings, nodes)) | {
         "occupied": CALENDAR_LEVELS,
-        "slots": 64 * CALENDAR_LEVELS,
+        "slots": 64 * CALENDAR_LEVELS * config.calendar_lanes,
         "used_resources": len(tables["node_resources"]),
         "shares": len(tables["quotas"]),
         "partitions": len(tables["exclusive"]),
