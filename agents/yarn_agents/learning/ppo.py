@@ -32,10 +32,11 @@ ROLLOUT_STEPS = 256
 # A rollout's size is a multiple of this, so no minibatch has one sample, which would give NaN.
 MINIBATCH = 1024
 EPOCHS = 1
-# The actor's gradient is mostly noise, so Adam moves it far less than its rate suggests.
-ACTOR_RATE, CRITIC_RATE = 0.015, 0.003
+# The actor's gradient is mostly noise, so Adam moves it far less than its rate suggests. At
+# 0.015, some seeds grow certain of holding too early, and never recover.
+ACTOR_RATE, CRITIC_RATE = 0.006, 0.003
 # Both horizons are in typical task durations, so they suit tasks of seconds and of hours.
-DISCOUNT_HORIZON = 0.5
+DISCOUNT_HORIZON = 0.3
 ADVANTAGE_HORIZON = 0.5
 CALIBRATION_STEPS = 300_000
 # New weights lean as Hadoop does, to emptier nodes and newer victims, and hold half of the time.

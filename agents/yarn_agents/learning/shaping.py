@@ -19,7 +19,9 @@ LOSS_PRICE = 0.5  # for each typical task duration that a victim had run
 QUEUE_PRICE = 0.1  # for a container sent to a full node: most of the harm lies past the horizon
 # For holding a job that has nothing about to start, times the square of `job_starved`. Once that
 # reaches 1, hold is masked and the job floods the queues.
-STARVING_PRICE = 0.5
+STARVING_PRICE = 1.0
+# For a container on a node with its data. A charge for the other nodes would teach holding instead.
+LOCALITY_PAY = 0.1
 
 
 def _debt_per_node(observations: Observations) -> Array:
@@ -32,10 +34,12 @@ def _debt_per_node(observations: Observations) -> Array:
 def _charges(observations: Observations, actions: Array) -> Array:
     decisions, nodes, victims, _ = as_rows(observations)
     hold, each = nodes.shape[1], np.arange(len(actions))
-    full = (nodes["fits"][each, np.minimum(actions, hold - 1)] == 0) * decisions["loads_known"]
+    chosen = each, np.minimum(actions, hold - 1)
+    full = (nodes["fits"][chosen] == 0) * decisions["loads_known"]
+    placing = QUEUE_PRICE * full - LOCALITY_PAY * nodes["locality"][chosen]
     starving = (decisions["job_unstarted"] == 0) * decisions["job_starved"] ** 2
     ran = np.exp2(8 * victims["age"][each, np.maximum(actions - hold - 1, 0)])
-    placing = np.where(actions == hold, STARVING_PRICE * starving, QUEUE_PRICE * full)
+    placing = np.where(actions == hold, STARVING_PRICE * starving, placing)
     return np.where(actions > hold, LOSS_PRICE * ran, placing)
 
 
