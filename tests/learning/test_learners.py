@@ -68,6 +68,14 @@ def test_the_shaping_pays_back_by_the_end_of_an_episode_the_debt_of_waiting(monk
     assert total == pytest.approx(unshaped, rel=0.02)
 
 
+def test_the_shaping_prefers_a_node_with_the_data_and_never_makes_holding_the_cheaper(observe):
+    seen = observe(nodes=[{"fits": 1, "locality": nearness} for nearness in (1, 0.5, 0)])
+
+    local, rack, remote, hold = (shaping._charges(seen, np.array([a]))[0] for a in (0, 1, 2, 4))
+
+    assert local < rack < remote <= hold
+
+
 def returns_of(durations, rewards, last_value=0.0, done=False):
     env = SimpleNamespace()
     spaces = features.observation_space(2), features.action_space(2)
