@@ -50,14 +50,16 @@ def test_processes_compile_once_between_them_and_again_when_any_kernel_file_chan
 def test_no_kernel_reaches_outside_a_table_under_random_and_adversarial_play():
     program = (
         "import soak; print(soak.run(seeds=range(100, 140))['decisions']);"
-        "from yarn_env.env import YarnEnv; env = YarnEnv(); env.reset(seed=0);"
+        "from yarn_env.env import YarnEnv;"
+        "large = YarnEnv(nodes=600); large.reset(seed=0); large.rollout(); print('whole');"
+        "env = YarnEnv(); env.reset(seed=0);"
         "env._simulator.instances[0].world.call.ask = -1; env.rollout()"
     )
 
     out, err = python("-c", program, path=[TESTS, ROOT], NUMBA_BOUNDSCHECK="1").communicate()
 
-    assert out, err
-    assert int(out) > 50_000
+    assert out.endswith("whole\n"), err
+    assert int(out.split()[0]) > 50_000
     assert "IndexError: row outside its table" in err  # the damage at the end: the checks were on
 
 
