@@ -51,6 +51,18 @@ def test_stepping_with_the_builtin_action_equals_rollout(seed):
     assert np.array_equal(rolled.events(), stepped.events())
 
 
+def override_config(monkeypatch, field, value):
+    """Give later episodes another value in a field that no option sets."""
+
+    def load_changed(instance, episode, random, load=Instance.load):
+        load(instance, episode, random)
+        assert instance.world.config[field] != value
+        instance.world.attach("config", instance.world.arrays["config"].copy())
+        instance.world.config[field] = value
+
+    monkeypatch.setattr(Instance, "load", load_changed)
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_skipping_idle_heartbeats_sorts_and_calls_changes_nothing(seed, monkeypatch):
     def play():
@@ -64,13 +76,8 @@ def test_skipping_idle_heartbeats_sorts_and_calls_changes_nothing(seed, monkeypa
         columns = [np.array([each[key] for each in seen]).tobytes() for key in seen[0]]
         return env.events().tolist(), env.metrics(), columns
 
-    def load_without_skipping(instance, episode, random, load=Instance.load):
-        load(instance, episode, random)
-        instance.world.attach("config", instance.world.arrays["config"].copy())
-        instance.world.config.run_idle_events = True
-
     skipping = play()
-    monkeypatch.setattr(Instance, "load", load_without_skipping)
+    override_config(monkeypatch, "run_idle_events", True)
 
     for fast, slow in zip(skipping, play(), strict=True):
         assert fast == slow
@@ -83,14 +90,8 @@ def test_the_calendars_lanes_change_no_result(monkeypatch):
         env.rollout()
         return env.events().tolist(), env.metrics()
 
-    def load_with_one_lane(instance, episode, random, load=Instance.load):
-        load(instance, episode, random)
-        assert instance.world.config.calendar_lanes > 1
-        instance.world.attach("config", instance.world.arrays["config"].copy())
-        instance.world.config.calendar_lanes = 1
-
     with_lanes = play()
-    monkeypatch.setattr(Instance, "load", load_with_one_lane)
+    override_config(monkeypatch, "calendar_lanes", 1)
 
     assert with_lanes == play()
 

@@ -111,8 +111,14 @@ def _turn(w: World) -> None:
     slot, lanes = _slot(w, level, digit)
     if lanes > 1:
         _empty_lanes(w, slot, lanes)
-    while w.slots[slot]:
+    while w.slots[slot]:  # a single lane: `_empty_lanes` would cost a rollout 5%
         _refile_first(w, slot)
+
+
+@kernel
+def _first_event(w: World, digits: int) -> int:
+    """Return the first event in the earliest of these slots of the lowest level."""
+    return w.slots[_slot(w, 0, _DIGIT_MASK - top_bit(digits))[0]] - 1
 
 
 @kernel
@@ -123,11 +129,11 @@ def guess_next_event(w: World) -> tuple[int, int]:
     digits = w.occupied[0]
     if digits == 0:
         return NONE, NONE
-    event = w.events[w.slots[_DIGIT_MASK - top_bit(digits)] - 1]
+    event = w.events[_first_event(w, digits)]
     prefetch(w.events[max(event.following, 0)])
     digits ^= bit(top_bit(digits))
     if digits:
-        prefetch(w.events[w.slots[_DIGIT_MASK - top_bit(digits)] - 1])
+        prefetch(w.events[_first_event(w, digits)])
     return event.order, event.row
 
 
