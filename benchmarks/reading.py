@@ -13,7 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from yarn_env.files import TextFile
+from yarn_env.reading.text_file import TextFile
 from yarn_env.workload.formats import read_trace, trace_format
 
 COPIES = 10

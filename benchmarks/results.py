@@ -18,15 +18,22 @@ import joblib
 from results_page import Results, write_page
 
 import yarn_agents
-from yarn_agents import baselines, runs
+from yarn_agents import baselines
 from yarn_agents.baselines import heuristic
-from yarn_agents.evaluation import stock
-from yarn_agents.evaluation.scores import Record
+from yarn_agents.evaluation.playing import hadoop_contenders
+from yarn_agents.evaluation.scoring.scores import ContenderResults
+from yarn_agents.policies import run_folder
 
 ROOT = Path(__file__).parents[1]
 
 CONTENDERS = (
-    *(stock.LEAST_LOADED, "least-loaded-resources", "hadoop-wait-time", stock.TUNED, stock.OFF),
+    *(
+        hadoop_contenders.LEAST_LOADED,
+        "least-loaded-resources",
+        "hadoop-wait-time",
+        hadoop_contenders.TUNED,
+        hadoop_contenders.OFF,
+    ),
     *("random", "power-of-two", "fit-or-hold", "best-heuristic", "pretrained"),
 )
 ABLATIONS = {
@@ -60,7 +67,7 @@ TRAININGS: dict[str, dict[str, Any]] = {
 }
 
 
-def play(policy: str, options: dict[str, Any], version: str) -> Record:
+def play(policy: str, options: dict[str, Any], version: str) -> ContenderResults:
     """`version` is there to tell the cache when the policy has changed."""
     print(f"Playing {policy} on {options}", file=sys.stderr)
     return yarn_agents.compare({"it": policy}, **options).records["it"]
@@ -72,7 +79,7 @@ def _version(policy: str) -> str:
         files = [Path(inspect.getfile(heuristic))]
     else:
         folder = baselines.PRETRAINED_FOLDER if name == "pretrained" else Path(name)
-        files = sorted(folder.rglob(runs.POLICY_FILE))
+        files = sorted(folder.rglob(run_folder.POLICY_FILE))
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
@@ -83,7 +90,7 @@ def main() -> None:
     arguments = parser.parse_args()
     cached = joblib.Memory(arguments.work / "cache", verbose=0).cache(play)
 
-    def measure(policy: str, options: dict[str, Any]) -> Record:
+    def measure(policy: str, options: dict[str, Any]) -> ContenderResults:
         return cached(policy, options, _version(policy))
 
     scenarios = GENERATED | {
@@ -109,7 +116,10 @@ def main() -> None:
         ablations={name: measure(policy, default) for name, policy in ABLATIONS.items()},
         trained={command: measure(str(folder), default) for command, folder in folders.items()},
         runs={
-            command: [runs.read_run(file.parent) for file in sorted(folder.rglob(runs.RUN_FILE))]
+            command: [
+                run_folder.read_run(file.parent)
+                for file in sorted(folder.rglob(run_folder.RUN_FILE))
+            ]
             for command, folder in folders.items()
         },
     )

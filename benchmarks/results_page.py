@@ -8,14 +8,25 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-from yarn_agents import baselines, runs
-from yarn_agents.evaluation import figures, stock
-from yarn_agents.evaluation.intervals import Estimate
-from yarn_agents.evaluation.scores import Record, speedup
+from yarn_agents import baselines
+from yarn_agents.evaluation.playing import hadoop_contenders
+from yarn_agents.evaluation.reporting import figures
+from yarn_agents.evaluation.scoring.intervals import Estimate
+from yarn_agents.evaluation.scoring.scores import ContenderResults, speedup
+from yarn_agents.policies import run_folder
 
 PRETRAINED = "pretrained"
-RIVALS = (stock.LEAST_LOADED, stock.TUNED, stock.OFF, "best-heuristic")
-_COLOURS = {stock.TUNED: "#8a8f98", stock.OFF: "#3b6fb6", "best-heuristic": "#f2a93b"}
+RIVALS = (
+    hadoop_contenders.LEAST_LOADED,
+    hadoop_contenders.TUNED,
+    hadoop_contenders.OFF,
+    "best-heuristic",
+)
+_COLOURS = {
+    hadoop_contenders.TUNED: "#8a8f98",
+    hadoop_contenders.OFF: "#3b6fb6",
+    "best-heuristic": "#f2a93b",
+}
 _COLOURS[PRETRAINED] = "#b3001b"
 _METRICS = ("jct_p99_s", "guaranteed_jct_s", "opportunistic_jct_s", "kills")
 
@@ -23,10 +34,10 @@ _METRICS = ("jct_p99_s", "guaranteed_jct_s", "opportunistic_jct_s", "kills")
 @dataclass(frozen=True)
 class Results:
     scenarios: dict[str, dict[str, Any]]
-    records: dict[str, dict[str, Record]]  # by scenario, then contender
-    ablations: dict[str, Record]
-    trained: dict[str, Record]  # by command
-    runs: dict[str, list[runs.Run]]
+    records: dict[str, dict[str, ContenderResults]]  # by scenario, then contender
+    ablations: dict[str, ContenderResults]
+    trained: dict[str, ContenderResults]  # by command
+    runs: dict[str, list[run_folder.Run]]
 
 
 def _table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
@@ -42,12 +53,12 @@ def _ratio(ratio: Estimate | None, digits: int = 2) -> str:
     return f"{mean} ({low} to {high})"
 
 
-def _jct(record: Record) -> str:
+def _jct(record: ContenderResults) -> str:
     jct = record.estimates()["jct_s"]
     return f"{jct['mean']:.1f} ({jct['low']:.1f} to {jct['high']:.1f})"
 
 
-def _scores(records: dict[str, Record], base: Record) -> str:
+def _scores(records: dict[str, ContenderResults], base: ContenderResults) -> str:
     header = ("Policy", "`jct_s`", "Speed-up", *(f"`{metric}`" for metric in _METRICS))
     rows = [
         (
@@ -88,13 +99,13 @@ def _verdicts(results: Results) -> Iterator[str]:
 
 
 def _everyone(results: Results) -> str:
-    others = [name for name in results.records["default"] if name != stock.LEAST_LOADED]
+    others = [name for name in results.records["default"] if name != hadoop_contenders.LEAST_LOADED]
     rows = [
         (
             name,
-            _jct(records[stock.LEAST_LOADED]),
+            _jct(records[hadoop_contenders.LEAST_LOADED]),
             *(
-                _ratio(speedup(records[other], records[stock.LEAST_LOADED]))
+                _ratio(speedup(records[other], records[hadoop_contenders.LEAST_LOADED]))
                 if other in records
                 else "not run"
                 for other in others
@@ -107,13 +118,13 @@ def _everyone(results: Results) -> str:
 
 
 def _training(results: Results) -> str:
-    base = results.records["default"][stock.LEAST_LOADED]
+    base = results.records["default"][hadoop_contenders.LEAST_LOADED]
     rows = [
         (
             f"`{command}`",
             str(run.seed),
             f"{run.validation[-1].steps:,}",
-            _ratio(speedup(Record([episodes]), base)),
+            _ratio(speedup(ContenderResults([episodes]), base)),
         )
         for command, record in results.trained.items()
         for run, episodes in zip(results.runs[command], record.runs, strict=True)
@@ -134,7 +145,7 @@ def _draw_speedups(results: Results) -> Figure:
     axes = figure.subplots()
     for place, (policy, colour) in enumerate(_COLOURS.items()):
         for row, records in enumerate(results.records.values()):
-            if ratio := speedup(records[policy], records[stock.LEAST_LOADED]):
+            if ratio := speedup(records[policy], records[hadoop_contenders.LEAST_LOADED]):
                 y = row + 0.18 * (place - 1.5)
                 axes.plot([ratio["low"], ratio["high"]], [y, y], color=colour, linewidth=1)
                 axes.plot(ratio["mean"], y, "o", ms=4, color=colour, label=None if row else policy)
@@ -154,7 +165,7 @@ def _draw_curves(results: Results) -> Figure:
     figure = Figure((8, 3), layout="constrained")
     panels = {
         "PPO on the default scenario": next(iter(results.runs.values())),
-        "Evolution on the mixture (pretrained)": [runs.read_run(baselines.PRETRAINED_FOLDER)],
+        "Evolution on the mixture (pretrained)": [run_folder.read_run(baselines.PRETRAINED_FOLDER)],
     }
     for axes, (title, group) in zip(figure.subplots(1, 2), panels.items(), strict=True):
         for run in group:
@@ -171,7 +182,7 @@ def write_page(results: Results, docs: Path) -> None:
         for name, draw in (("speedups", _draw_speedups), ("learning-curves", _draw_curves)):
             draw(results).savefig(docs / f"{name}.svg", metadata={"Date": None})
     default = results.records["default"]
-    base = default[stock.LEAST_LOADED]
+    base = default[hadoop_contenders.LEAST_LOADED]
     verdicts = "\n".join(_verdicts(results))
     page = f"""# Results
 

@@ -8,7 +8,7 @@ import numpy as np
 from mixture import MIXTURE
 
 from yarn_agents.baselines.heuristic import BestHeuristic, Constants
-from yarn_agents.learning.search import Search, race
+from yarn_agents.learning.learners.strategy import Search, race
 from yarn_env.resolution import resolve
 from yarn_env.scenario.model import make_scenario
 

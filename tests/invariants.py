@@ -3,11 +3,11 @@
 import numpy as np
 
 import scenes as s
-from yarn_env.core import codes
+from yarn_env.core.state import codes
 
 
 def world_of(env, index=0):
-    return env._simulator.instances[index].world
+    return env._simulator.running[index].world
 
 
 def _sums(keys, values, length):
@@ -17,7 +17,7 @@ def _sums(keys, values, length):
 def check_state(w):
     """Recount every running total from the containers themselves."""
     tables = w.arrays
-    nodes, hosts = tables["nodes"], tables["hosts"]
+    nodes, hosts = tables["nodes"], tables["scheduler_nodes"]
     rows = tables["containers"][: w.run.containers.touched]
     rows = rows[rows["state"] != codes.FREE]
     booked = rows[(rows["state"] >= codes.GRANTED) & (rows["state"] <= codes.ENDED)]
@@ -29,11 +29,11 @@ def check_state(w):
             (nodes["allocated"][unit], running, "held"),
             (nodes["marked"][unit], rows[rows["marked"]], "held"),
             (nodes["unfinished"][unit], rows[rows["arrived"]], "held"),
-            (total - tables["rooms"]["spare"][unit], booked, "booked"),
+            (total - tables["spares"]["spare"][unit], booked, "booked"),
             (total - hosts["unallocated"][unit], promised, "booked"),
         ):
             assert kept.tolist() == _sums(chosen["node"], chosen[size][unit], len(nodes))
-        assert tables["shares"]["used"][unit].sum() == promised["booked"][unit].sum()
+        assert tables["usages"]["used"][unit].sum() == promised["booked"][unit].sum()
     for queue, code in (
         ("guaranteed_queue", codes.GUARANTEED_QUEUE),
         ("opportunistic_queue", codes.OPPORTUNISTIC_QUEUE),
@@ -42,10 +42,10 @@ def check_state(w):
         assert nodes[queue]["length"].tolist() == _sums(queued["node"], None, len(nodes))
     assert rows["in_running_set"][rows["state"] == codes.RUNNING].all()
     assert not (nodes["state"][booked["node"]] == codes.NODE_ABSENT).any()
-    assert w.monitor.open_nodes == tables["rooms"]["open"].sum()
+    assert w.monitor.open_nodes == tables["spares"]["open"].sum()
 
     # Only a change of size, or force mode, can take a node past what it has.
-    resizes = (tables["demands"]["update"] == codes.NEW_SIZE).any() or len(tables["changes"])
+    resizes = (tables["admitted"]["update"] == codes.NEW_SIZE).any() or len(tables["changes"])
     if not resizes:
         assert (hosts["unallocated"]["memory_mb"] >= 0).all()
         if w.config.by_resources or w.config.queue_capacity > 0:

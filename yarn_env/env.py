@@ -11,13 +11,14 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from yarn_env import features, metrics, rendering, views
-from yarn_env.core.codes import DECIDE, TERMINATED, TRUNCATED
+from yarn_env import features, rendering
+from yarn_env.core.state.codes import DECIDE, TERMINATED, TRUNCATED
 from yarn_env.errors import InputError
-from yarn_env.instance import Snapshot
-from yarn_env.outputs import OutputBuffer
 from yarn_env.resolution import Resolved
-from yarn_env.simulator import Simulator
+from yarn_env.simulator import metrics, state_tables
+from yarn_env.simulator.buffers import OutputBuffer
+from yarn_env.simulator.running_episode import Snapshot
+from yarn_env.simulator.simulator import Simulator
 from yarn_env.workload.table import Workload
 
 Observation = dict[str, NDArray[Any]]
@@ -167,7 +168,7 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
         return self._builtin
 
     def observation(self) -> Observation:
-        """Return the present observation again, for instance after `rollout`."""
+        """Return the present observation again, for running after `rollout`."""
         row, observation = self._blank()
         self._simulator.look(self._out, row, 0)
         self._note(observation)
@@ -189,11 +190,11 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
 
         It is called as `policy(parameters, decision, nodes, victims, action_mask)`.
         """
-        from yarn_env.compiled_play import play
+        from yarn_env.simulator.compiled_play import play
 
         if not isinstance(steps, numbers.Integral) or steps < 0:
             raise InputError(f"steps should be a whole number, 0 or more, not {steps!r}")
-        self._simulator.instance(0)
+        self._simulator.running_episode(0)
         self._actions = 0  # if it is interrupted, there is no decision to answer
         try:
             return play(self._simulator, policy, parameters, int(steps))
@@ -216,44 +217,44 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
 
     def metrics(self) -> Info:
         """Return the episode's metrics so far."""
-        return metrics.metrics(self._simulator.instance(0))
+        return metrics.metrics(self._simulator.running_episode(0))
 
     def job_results(self) -> dict[str, NDArray[Any]]:
         """Return columns with a row for each job: its name, queue, times and outcome."""
-        return metrics.job_results(self._simulator.instance(0))
+        return metrics.job_results(self._simulator.running_episode(0))
 
     def state(self) -> dict[str, NDArray[Any]]:
         """Return read-only tables of the decision, its actions, nodes, containers and jobs."""
-        return views.state(self._simulator.instance(0))
+        return state_tables.state(self._simulator.running_episode(0))
 
     def events(self) -> NDArray[Any]:
         """Return the event log as a table. It needs `event_log=True`."""
-        return views.events(self._simulator.instance(0))
+        return state_tables.events(self._simulator.running_episode(0))
 
     def rejections(self) -> list[Any]:
         """Return the rejected scheduling requests so far, as Hadoop's protobuf messages."""
-        return views.rejections(self._simulator.instance(0))
+        return state_tables.rejections(self._simulator.running_episode(0))
 
     @property
     def time_s(self) -> float:
         """The simulated time."""
-        return int(self._simulator.instance(0).world.run.now_ms) / 1000
+        return int(self._simulator.running_episode(0).world.run.now_ms) / 1000
 
     @property
     def resolved(self) -> Resolved:
         """The scenario with its cluster and settings. Of a mixture: this episode's."""
-        episode = self._simulator.instances[0].loaded
+        episode = self._simulator.running[0].loaded
         return (episode.setup if episode else self._simulator.setups[0]).resolved
 
     @property
     def workload(self) -> Workload:
         """This episode's jobs, with their hidden durations and arrivals."""
-        return self._simulator.instance(0).episode.workload
+        return self._simulator.running_episode(0).episode.workload
 
     @property
     def rejected_jobs(self) -> dict[str, str]:
         """The jobs that validation rejected, each with its reason."""
-        return dict(self._simulator.instance(0).episode.rejected_jobs)
+        return dict(self._simulator.running_episode(0).episode.rejected_jobs)
 
     def __getstate__(self) -> Info:
         addresses = ("_out", "_play", "_batch", "_out_handle", "_blanks", "_renderer")

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from yarn_env.core import features
-from yarn_env.core.codes import VICTIM_ROWS
+from yarn_env.core.agent import columns
+from yarn_env.core.state.codes import VICTIM_ROWS
 
 FEATURE_NAMES: dict[str, tuple[str, ...]] = {
-    "decision": tuple(features.DecisionFeatures.__annotations__),
-    "nodes": tuple(features.NodeFeatures.__annotations__),
-    "victims": tuple(features.VictimFeatures.__annotations__),
+    "decision": tuple(columns.DecisionFeatures.__annotations__),
+    "nodes": tuple(columns.NodeFeatures.__annotations__),
+    "victims": tuple(columns.VictimFeatures.__annotations__),
 }
 
 

@@ -11,15 +11,16 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from yarn_env import features, metrics, views
-from yarn_env.core.codes import DECIDE, TRUNCATED
-from yarn_env.core.entry import BAD_ACTION, STEP_ALL
+from yarn_env import features
+from yarn_env.core.engine.entry import BAD_ACTION, STEP_ALL
+from yarn_env.core.state.codes import DECIDE, TRUNCATED
 from yarn_env.errors import InputError
-from yarn_env.instance import Instance, Snapshot
-from yarn_env.outputs import OutputBuffer, true_arrays
 from yarn_env.resolution import Resolved
-from yarn_env.simulator import Simulator
-from yarn_env.threads import Threads
+from yarn_env.simulator import metrics, state_tables
+from yarn_env.simulator.buffers import OutputBuffer, true_arrays
+from yarn_env.simulator.running_episode import RunningEpisode, Snapshot
+from yarn_env.simulator.simulator import Simulator
+from yarn_env.simulator.threads import Threads
 
 Observation = dict[str, NDArray[Any]]
 Info = dict[str, Any]
@@ -174,7 +175,7 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
         return observation, out.reward, out.terminated, out.truncated, info
 
     def _end(self, e: int, observation: Observation, info: Info) -> None:
-        last: Info = {"metrics": metrics.metrics(self._simulator.instances[e])}
+        last: Info = {"metrics": metrics.metrics(self._simulator.running[e])}
         if self.autoreset_mode != AutoresetMode.SAME_STEP:
             self._add_info(info, last, e)
             if self.autoreset_mode == AutoresetMode.NEXT_STEP:
@@ -218,7 +219,7 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
         return observation
 
     def observation(self) -> Observation:
-        """Return the present observations again, for instance after `rollout`."""
+        """Return the present observations again, for running after `rollout`."""
         return self._run_each(self._simulator.look)
 
     def rollout(self, horizon_s: float | None = None) -> NDArray[np.float64]:
@@ -243,12 +244,12 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
             self._simulator.restore(e, each, resample_seed)
         return self.observation()
 
-    def _each(self, view: Callable[[Instance], Any], index: int | None) -> Any:
+    def _each(self, view: Callable[[RunningEpisode], Any], index: int | None) -> Any:
         if index is not None:
             if not isinstance(index, numbers.Integral) or not 0 <= index < self.num_envs:
                 raise InputError(f"index should be from 0 to {self.num_envs - 1}, not {index!r}")
-            return view(self._simulator.instance(index))
-        return [view(self._simulator.instance(e)) for e in range(self.num_envs)]
+            return view(self._simulator.running_episode(index))
+        return [view(self._simulator.running_episode(e)) for e in range(self.num_envs)]
 
     # As on `YarnEnv`. Each gives a list, or with `index` that environment's alone.
 
@@ -259,18 +260,18 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
         return self._each(metrics.job_results, index)
 
     def state(self, index: int | None = None) -> Any:
-        return self._each(views.state, index)
+        return self._each(state_tables.state, index)
 
     def events(self, index: int | None = None) -> Any:
-        return self._each(views.events, index)
+        return self._each(state_tables.events, index)
 
     def rejections(self, index: int | None = None) -> Any:
-        return self._each(views.rejections, index)
+        return self._each(state_tables.rejections, index)
 
     @property
     def time_s(self) -> NDArray[np.float64]:
         """The simulated time in each environment."""
-        return np.array(self._each(lambda instance: instance.world.run.now_ms, None)) / 1000
+        return np.array(self._each(lambda running: running.world.run.now_ms, None)) / 1000
 
     @property
     def scenarios(self) -> list[Resolved]:
@@ -279,7 +280,7 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
 
     @property
     def rejected_jobs(self) -> list[dict[str, str]]:
-        return self._each(lambda instance: dict(instance.episode.rejected_jobs), None)
+        return self._each(lambda running: dict(running.episode.rejected_jobs), None)
 
     def __getstate__(self) -> Info:
         return {

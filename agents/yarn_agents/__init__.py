@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from yarn_agents.evaluation.comparison import compare
-    from yarn_agents.evaluation.policies import PerEpisode, get_policy
-    from yarn_agents.evaluation.results import Comparison
+    from yarn_agents.evaluation.playing.lookup import PerEpisode, get_policy
+    from yarn_agents.evaluation.reporting.document import Comparison
     from yarn_agents.evaluation.tuning import tune
     from yarn_agents.learning import make_sb3_env, train
 
 # Imported on first use, so that `yarn-env --help` loads neither Numba nor torch.
 _HOMES = {
-    "Comparison": "evaluation.results",
-    "PerEpisode": "evaluation.policies",
+    "Comparison": "evaluation.reporting.document",
+    "PerEpisode": "evaluation.playing.lookup",
     "compare": "evaluation.comparison",
-    "get_policy": "evaluation.policies",
+    "get_policy": "evaluation.playing.lookup",
     "make_sb3_env": "learning",
     "train": "learning",
     "tune": "evaluation.tuning",

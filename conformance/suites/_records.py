@@ -4,7 +4,7 @@ from dataclasses import asdict
 from random import Random
 from typing import Any
 
-from yarn_env.admission.constraints import (
+from yarn_env.admission.constraints.tree import (
     NODE_PARTITION,
     Composite,
     Constraint,

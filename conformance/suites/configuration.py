@@ -10,9 +10,9 @@ from typing import Any
 from conformance.suites import Script
 from conformance.suites._records import Near
 from yarn_env import InputError
-from yarn_env.scenario.hadoop_conf import FILES
-from yarn_env.scenario.properties import Properties
 from yarn_env.scenario.settings import Settings, load_hadoop_conf
+from yarn_env.scenario.settings.conf_files import FILES
+from yarn_env.scenario.settings.properties import Properties
 
 JAVA_CLASS = "conformance.ConfigurationSuite"
 

@@ -7,10 +7,11 @@ from typing import Any
 
 from conformance.suites import Script, _records
 from yarn_env.admission import Admission, AdmittedAsk
-from yarn_env.admission.program import compile_constraint
-from yarn_env.core import chains, codes, constraints
-from yarn_env.core.state import World, fixed_rows
-from yarn_env.episode.cluster import cluster_tables
+from yarn_env.admission.constraints.program import compile_constraint
+from yarn_env.core.rm import constraints
+from yarn_env.core.state import codes, linked_lists
+from yarn_env.core.state.world import World, fixed_rows
+from yarn_env.episode.cluster_tables import cluster_tables
 from yarn_env.episode.demands import Catalog
 from yarn_env.resolution import resolve
 from yarn_env.scenario.cluster import Cluster, Node
@@ -80,8 +81,8 @@ def _world(script: Script) -> World:
     world = World(**fixed_rows(len(nodes), 1), containers=len(script), tag_links=len(script))
     for name, array in (catalog.cluster | catalog.tables()).items():
         world.attach(name, array)
-    world.plan.tags = catalog.tags
-    world.arrays["hosts"]["rack"] = catalog.cluster["specs"]["rack"]
+    world.totals.tags = catalog.tags
+    world.arrays["scheduler_nodes"]["rack"] = catalog.cluster["specs"]["rack"]
     return world
 
 
@@ -94,8 +95,10 @@ def answer(script: Script) -> Iterator[Any]:
                 VERDICTS[constraints.evaluate(world, op["application"], index, n)] for n in nodes
             ]
         elif op["op"] == "add":
-            world.containers[index].app, world.containers[index].demand = op["application"], index
-            chains.append(world.tag_links, world.hosts[op["node"]].tagged, index)
+            world.containers[index].app, world.containers[index].admitted = op["application"], index
+            linked_lists.append(world.tag_links, world.scheduler_nodes[op["node"]].tagged, index)
         elif op["op"] == "remove":
-            chains.remove(world.tag_links, world.hosts[op["node"]].tagged, op["container"])
+            linked_lists.remove(
+                world.tag_links, world.scheduler_nodes[op["node"]].tagged, op["container"]
+            )
         yield verdicts

@@ -8,7 +8,7 @@ from typing import Any
 from conformance.suites import Script
 from conformance.suites._records import CUSTOM_UNITS, describe, resource, type_properties
 from yarn_env import InputError, admission, resources
-from yarn_env.scenario.acl import AccessControlList
+from yarn_env.scenario.settings.acl import AccessControlList
 
 JAVA_CLASS = "org.apache.hadoop.yarn.server.resourcemanager.scheduler.SchedulerUtilsSuite"
 

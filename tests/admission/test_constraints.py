@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from yarn_env import InputError
 from yarn_env.admission import parse_constraint, parse_placement_spec
-from yarn_env.admission.constraints import MAX_NESTING, Composite, DelayedOr, Simple, Target
-from yarn_env.admission.parser import MAX_LENGTH, read_constraint
-from yarn_env.admission.program import compile_constraint
+from yarn_env.admission.constraints.parser import MAX_LENGTH, read_constraint
+from yarn_env.admission.constraints.program import compile_constraint
+from yarn_env.admission.constraints.tree import MAX_NESTING, Composite, DelayedOr, Simple, Target
 from yarn_env.resources import INT_MAX
 from yarn_env.scenario.cluster import Node
 

@@ -3,17 +3,18 @@
 import pytest
 
 from conformance import cases, suites
-from yarn_env.admission import calculators, parser, program, validation
-from yarn_env.core import constraints
+from yarn_env.admission import calculators, scheduler_utils
+from yarn_env.admission.constraints import parser, program
+from yarn_env.core.rm import constraints
 from yarn_env.protocol import decode
-from yarn_env.scenario import hadoop_conf, properties, queues, shares
+from yarn_env.scenario.settings import capacities, conf_files, properties, queue_tree
 
 
 def round_down(value, minimum, maximum, step):
     return min(max(value // (step or 1) * step, minimum), maximum)
 
 
-def trimming(read=hadoop_conf._property):
+def trimming(read=conf_files._property):
     return lambda element: (
         each._replace(value=each.value and each.value.strip()) for each in read(element)
     )
@@ -29,11 +30,11 @@ FAULTS = {
     "sizes round down": ("scheduler_utils", calculators, "_normalize", round_down),
     "units are ignored": (
         "scheduler_utils",
-        validation,
+        scheduler_utils,
         "check_resource",
         lambda a, b: a[0] <= b[0],
     ),
-    "labels go unchecked": ("scheduler_utils", validation, "_check_label", lambda *_: None),
+    "labels go unchecked": ("scheduler_utils", scheduler_utils, "_check_label", lambda *_: None),
     "any colon splits": (
         "constraint_parser",
         parser,
@@ -46,10 +47,10 @@ FAULTS = {
     "others' tags are missed": ("constraints", constraints, "OTHERS_TAGS", -1),
     "required fields may be missing": ("rejections", decode, "_check_required", lambda _: None),
     "wire units are ignored": ("rejections", decode, "convert", lambda value, *_: value),
-    "values are trimmed": ("configuration", hadoop_conf, "_property", trimming()),
+    "values are trimmed": ("configuration", conf_files, "_property", trimming()),
     "a default is wrong": ("configuration", properties.Properties, "integer", other_default()),
-    "every queue has every label": ("queues", shares, "_mentions", lambda *_: True),
-    "a state is not inherited": ("queues", queues._QueueReader, "_stopped", lambda *_: False),
+    "every queue has every label": ("queues", capacities, "_mentions", lambda *_: True),
+    "a state is not inherited": ("queues", queue_tree._QueueReader, "_stopped", lambda *_: False),
 }
 
 

@@ -5,7 +5,9 @@ import inspect
 import pytest
 
 from conformance import cases, suites
-from yarn_env.core import allocator, container_scheduler, load_monitor, node_order, sizes
+from yarn_env.core.nm import container_scheduler
+from yarn_env.core.rm.opportunistic import allocator, load_monitor, sorted_nodes
+from yarn_env.core.state import sizes
 
 # By suite and fault: the kernel, a piece of its source, and what takes its place.
 FAULTS = {
@@ -22,9 +24,9 @@ FAULTS = {
         "a blocked queue is overtaken": (container_scheduler._start_pending, "== 0", ">= 0"),
     },
     "load_monitor": {
-        "the deviation is truncated": (node_order._update_limit, "+ 0.5", "+ 0.0"),
-        "ties go to the oldest": (node_order._set_age, "NEVER - rank", "NEVER + rank"),
-        "the larger share decides": (node_order._rank, "min(", "max("),
+        "the deviation is truncated": (sorted_nodes._update_limit, "+ 0.5", "+ 0.0"),
+        "ties go to the oldest": (sorted_nodes._set_age, "NEVER - rank", "NEVER + rank"),
+        "the larger share decides": (sorted_nodes._rank, "min(", "max("),
         "capacity is refreshed": (load_monitor.update_node, "not record.exists", "True"),
     },
     "allocators": {

@@ -3,7 +3,7 @@
 import pytest
 
 from conformance.cluster import compare, experiment, real
-from yarn_env.inspection import inspect
+from yarn_env.resolution.inspection import inspect
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ import pytest
 from invariants import check_end, check_state, mixed_options, world_of
 from scenes import finish, random_action
 from yarn_env.env import YarnEnv
-from yarn_env.instance import Instance
+from yarn_env.simulator.running_episode import RunningEpisode
 
 SEEDS = range(60)
 
@@ -54,13 +54,13 @@ def test_stepping_with_the_builtin_action_equals_rollout(seed):
 def override_config(monkeypatch, field, value):
     """Give later episodes another value in a field that no option sets."""
 
-    def load_changed(instance, episode, random, load=Instance.load):
-        load(instance, episode, random)
-        assert instance.world.config[field] != value
-        instance.world.attach("config", instance.world.arrays["config"].copy())
-        instance.world.config[field] = value
+    def load_changed(running, episode, random, load=RunningEpisode.load):
+        load(running, episode, random)
+        assert running.world.config[field] != value
+        running.world.attach("config", running.world.arrays["config"].copy())
+        running.world.config[field] = value
 
-    monkeypatch.setattr(Instance, "load", load_changed)
+    monkeypatch.setattr(RunningEpisode, "load", load_changed)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -15,8 +15,8 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
 
 from yarn_env import ENV_ID, InputError
-from yarn_env.instance import Instance
-from yarn_env.outputs import OutputBuffer
+from yarn_env.simulator.buffers import OutputBuffer
+from yarn_env.simulator.running_episode import RunningEpisode
 
 TINY = {"scenario": "small", "jobs": 4, "tasks_max": 6}
 
@@ -191,7 +191,7 @@ def test_a_batch_finishes_a_step_that_ctrl_c_stopped_while_a_table_had_to_grow(m
     envs = gym.make_vec(ENV_ID, 1, autoreset_mode="Disabled", event_log=True)
     envs.reset(seed=0)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Instance, "make_room", interrupt)
+        patch.setattr(RunningEpisode, "make_room", interrupt)
         while True:
             envs.step(envs.builtin_action())
 

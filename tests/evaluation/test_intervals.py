@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from yarn_agents.evaluation.intervals import mean_estimate, ratio_estimate
+from yarn_agents.evaluation.scoring.intervals import mean_estimate, ratio_estimate
 
 
 def test_the_interval_of_one_run_is_students():

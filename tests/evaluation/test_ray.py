@@ -9,8 +9,8 @@ import pytest
 
 import yarn_agents
 from isolation import run_on_loopback
-from yarn_agents import runs
 from yarn_agents.learning.plan import CHECKPOINT_FILE
+from yarn_agents.policies import run_folder
 from yarn_env import InputError
 
 pytest.importorskip("ray")
@@ -41,7 +41,7 @@ def test_a_cluster_that_cannot_see_the_run_folder_trains_and_resumes_as_this_mac
     assert len(printed["runs"]["trained"]["jct_s"]) == 2
     for seed in ("seed-0", "seed-1"):
         far, near = (tmp_path / "private" / name / seed for name in ("far", "near"))
-        assert [score.steps for score in runs.read_run(far).validation] == [0, 1024, 2048]
+        assert [score.steps for score in run_folder.read_run(far).validation] == [0, 1024, 2048]
         assert (far / CHECKPOINT_FILE).read_bytes() == (near / CHECKPOINT_FILE).read_bytes()
         assert any((far / "tensorboard").iterdir())
 

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from yarn_agents import compare, get_policy, runs
-from yarn_agents.network import weight_shapes
+from yarn_agents import compare, get_policy
+from yarn_agents.policies import run_folder
+from yarn_agents.policies.network import weight_shapes
 from yarn_env import InputError
 
 SMALL = {"scenario": "small", "jobs": 4, "episodes": 2}
@@ -14,9 +15,9 @@ def write_run(folder, seed=0, **scenario):
     rng = np.random.default_rng(seed)
     weights = {name: rng.normal(size=shape).astype("f4") for name, shape in weight_shapes().items()}
     folder.mkdir(parents=True)
-    safetensors.numpy.save_file(weights, folder / runs.POLICY_FILE)
-    run = runs.Run(algorithm="ppo", seed=seed, steps=0, scenarios=[scenario])
-    (folder / runs.RUN_FILE).write_text(run.model_dump_json())
+    safetensors.numpy.save_file(weights, folder / run_folder.POLICY_FILE)
+    run = run_folder.Run(algorithm="ppo", seed=seed, steps=0, scenarios=[scenario])
+    (folder / run_folder.RUN_FILE).write_text(run.model_dump_json())
     return folder
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from yarn_agents.evaluation.timeline import BINS, MAX_ROWS, make_timeline
+from yarn_agents.evaluation.playing.timeline import BINS, MAX_ROWS, make_timeline
 from yarn_env.scenario.cluster import Cluster, Node
 
 EVENT = [

@@ -4,7 +4,8 @@ from xml.etree import ElementTree
 import pytest
 
 from yarn_agents import compare, tune
-from yarn_agents.evaluation import search, stock
+from yarn_agents.evaluation.playing import hadoop_contenders
+from yarn_agents.evaluation.scoring import settings_search
 from yarn_agents.evaluation.tuning import as_xml
 
 TINY = {"nodes": 2, "jobs": 6, "tasks_max": 30, "episodes": 8}
@@ -12,7 +13,7 @@ TINY = {"nodes": 2, "jobs": 6, "tasks_max": 30, "episodes": 8}
 
 @pytest.fixture(autouse=True)
 def short_search(monkeypatch):
-    monkeypatch.setattr(search, "ROUNDS", ((None, 1), (4, 4)))
+    monkeypatch.setattr(settings_search, "ROUNDS", ((None, 1), (4, 4)))
 
 
 def write_conf(folder, properties):
@@ -48,12 +49,12 @@ def test_the_feature_stays_off_when_its_containers_are_only_killed(write_trace):
     rows += [f"g{i},{400 * i + 90},100,28,guaranteed" for i in range(3)]
     trace = write_trace("job,submit_s,duration_s,count,execution_type", *rows)
 
-    result = tune(trace=trace, nodes=2, episodes=3, settings={stock.ENABLED: True})
+    result = tune(trace=trace, nodes=2, episodes=3, settings={hadoop_contenders.ENABLED: True})
 
     advice = result["recommendation"]
     assert not advice["opportunistic"]
-    assert advice["properties"][stock.ENABLED] == "false"
-    assert result["search"]["properties"][stock.ENABLED] == "true"
+    assert advice["properties"][hadoop_contenders.ENABLED] == "false"
+    assert result["search"]["properties"][hadoop_contenders.ENABLED] == "true"
     assert result.speedup("tuned-hadoop", metric="guaranteed_jct_s")["mean"] > 1
     assert "Guaranteed jobs:" in str(result) and "It is on now" in str(result)
 
@@ -74,7 +75,7 @@ def test_tuned_hadoop_is_the_same_in_both_commands_whatever_the_workers(command)
 
 
 def test_the_winner_is_at_least_as_good_as_the_defaults_on_the_episodes_that_chose_it(monkeypatch):
-    monkeypatch.setattr(search, "ROUNDS", ((None, 2),))
+    monkeypatch.setattr(settings_search, "ROUNDS", ((None, 2),))
     options = TINY | {"episodes": 2, "split": "validation"}
 
     result = compare(["least-loaded", "tuned-hadoop"], **options)
@@ -84,16 +85,23 @@ def test_the_winner_is_at_least_as_good_as_the_defaults_on_the_episodes_that_cho
 
 
 def test_settings_under_which_nothing_runs_are_named_and_mended(tmp_path):
-    conf = write_conf(tmp_path, {stock.ENABLED: "true"})  # The node queue length is still 0.
+    conf = write_conf(
+        tmp_path, {hadoop_contenders.ENABLED: "true"}
+    )  # The node queue length is still 0.
 
     result = tune(hadoop_conf=conf, **TINY)
 
     assert list(result["policies"]) == ["opportunistic-off", "tuned-hadoop"]
-    assert any("current is left out" in n and stock.QUEUE_LENGTH in n for n in result["notes"])
+    assert any(
+        "current is left out" in n and hadoop_contenders.QUEUE_LENGTH in n for n in result["notes"]
+    )
 
 
 def test_least_loaded_gets_a_queue_where_the_settings_give_none():
-    settings = {stock.COMPARATOR: "QUEUE_LENGTH_THEN_RESOURCES", stock.QUEUE_POLICY: "BY_RESOURCES"}
+    settings = {
+        hadoop_contenders.COMPARATOR: "QUEUE_LENGTH_THEN_RESOURCES",
+        hadoop_contenders.QUEUE_POLICY: "BY_RESOURCES",
+    }
 
     result = compare("least-loaded", settings=settings, **TINY)
 

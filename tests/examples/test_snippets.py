@@ -12,7 +12,7 @@ import pytest
 
 import yarn_agents
 import yarn_env
-from yarn_env.core.codes import LOG_KINDS
+from yarn_env.core.state.codes import LOG_KINDS
 from yarn_env.env import YarnEnv
 
 ROOT = Path(__file__).parents[2]

@@ -7,13 +7,13 @@ import torch
 
 from yarn_agents import get_policy
 from yarn_agents.baselines.heuristic import BestHeuristic, Constants
-from yarn_agents.learning import ppo, shaping
-from yarn_agents.learning.actor import Actor
-from yarn_agents.learning.imitation import imitate
-from yarn_agents.learning.sb3_env import YarnVecEnv
-from yarn_agents.learning.search import Search, race
-from yarn_agents.learning.shaping import ShapedEnv
-from yarn_agents.network import NetworkPolicy
+from yarn_agents.learning.learners import ppo, shaping
+from yarn_agents.learning.learners.actor import Actor
+from yarn_agents.learning.learners.imitation import imitate
+from yarn_agents.learning.learners.shaping import ShapedEnv
+from yarn_agents.learning.learners.strategy import Search, race
+from yarn_agents.policies.network import NetworkPolicy
+from yarn_agents.sb3_env import YarnVecEnv
 from yarn_env import features
 from yarn_env.resolution import resolve
 from yarn_env.scenario.model import make_scenario

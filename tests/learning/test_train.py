@@ -3,11 +3,11 @@ import json
 import numpy as np
 import pytest
 
-from yarn_agents import compare, runs, train
+from yarn_agents import compare, train, workers
 from yarn_agents.baselines import PRETRAINED_FOLDER
 from yarn_agents.cli import main
-from yarn_agents.evaluation import workers
-from yarn_agents.learning import loop, validation
+from yarn_agents.learning import checkpoint_score, loop
+from yarn_agents.policies import run_folder
 from yarn_env import InputError
 
 TINY = {"nodes": 2, "jobs": 6, "tasks_max": 20, "load": 2, "quiet": True}
@@ -30,7 +30,7 @@ def scripted_scores(monkeypatch, *scores):
         return score
 
     monkeypatch.setitem(loop.FEWEST_STEPS_BETWEEN, "ppo", 1)
-    monkeypatch.setattr(validation.Validation, "speedup", speedup)
+    monkeypatch.setattr(checkpoint_score.Validation, "speedup", speedup)
     return seen
 
 
@@ -52,22 +52,22 @@ def test_the_same_seed_gives_the_same_checkpoint(tmp_path, algorithm):
 def test_the_policy_file_holds_the_best_checkpoint_not_the_last(tmp_path, monkeypatch):
     seen = scripted_scores(monkeypatch, 1.0, 1.5, 1.2)
     folder = train(steps=3072, out=tmp_path, **TINY)
-    assert same(runs.load_weights(folder), seen[1]) and not same(seen[1], seen[2])
-    assert runs.read_run(folder).best.steps == 2048
+    assert same(run_folder.load_weights(folder), seen[1]) and not same(seen[1], seen[2])
+    assert run_folder.read_run(folder).best.steps == 2048
 
 
 def test_an_interrupted_run_goes_on_from_its_checkpoint_with_its_own_options(tmp_path, monkeypatch):
     seen = scripted_scores(monkeypatch, 1.0, 1.1, KeyboardInterrupt, 1.2, 1.3)
     with pytest.raises(KeyboardInterrupt):
         train(steps=4096, seed=5, out=tmp_path, **TINY)
-    before, improve, resumed_from = runs.read_run(tmp_path), loop.PpoLearner.improve, []
+    before, improve, resumed_from = run_folder.read_run(tmp_path), loop.PpoLearner.improve, []
 
     def spy(learner, *arguments):
         resumed_from.append(learner.weights())
         return improve(learner, *arguments)
 
     monkeypatch.setattr(loop.PpoLearner, "improve", spy)
-    after = runs.read_run(train(out=tmp_path, resume=True, quiet=True))
+    after = run_folder.read_run(train(out=tmp_path, resume=True, quiet=True))
 
     assert same(resumed_from[0], seen[1])
     assert [score.steps for score in after.validation] == [1024, 2048, 3072, 4096]
@@ -77,11 +77,11 @@ def test_an_interrupted_run_goes_on_from_its_checkpoint_with_its_own_options(tmp
 def test_evolution_fine_tunes_the_shipped_policy_and_can_be_extended(tmp_path, monkeypatch):
     seen = scripted_scores(monkeypatch, 1.0, 1.1, 1.2)
     train(out=tmp_path, algorithm="evolution", init="pretrained", steps=1, **TINY)
-    steps = runs.read_run(tmp_path).validation[-1].steps
+    steps = run_folder.read_run(tmp_path).validation[-1].steps
     train(out=tmp_path, resume=True, steps=steps + 1, quiet=True)
-    assert same(seen[0], runs.load_weights(PRETRAINED_FOLDER))
-    assert same(seen[2], runs.load_weights(tmp_path))
-    assert runs.read_run(tmp_path).validation[-1].steps > steps
+    assert same(seen[0], run_folder.load_weights(PRETRAINED_FOLDER))
+    assert same(seen[2], run_folder.load_weights(tmp_path))
+    assert run_folder.read_run(tmp_path).validation[-1].steps > steps
 
 
 def test_an_earlier_run_is_replaced_only_when_asked_and_other_files_stay(tmp_path):
@@ -95,21 +95,23 @@ def test_an_earlier_run_is_replaced_only_when_asked_and_other_files_stay(tmp_pat
         train(out=tmp_path, resume=True, **BRIEF | {"nodes": 3})
     with pytest.raises(InputError, match="nodes"):
         train(out=tmp_path, overwrite=True, **BRIEF | {"nodes": 0})
-    assert runs.read_run(tmp_path / "seed-1").seed == 1
+    assert run_folder.read_run(tmp_path / "seed-1").seed == 1
 
     train(out=tmp_path, overwrite=True, seed=9, **BRIEF)
-    assert [runs.read_run(file.parent).seed for file in tmp_path.rglob(runs.RUN_FILE)] == [9]
+    assert [
+        run_folder.read_run(file.parent).seed for file in tmp_path.rglob(run_folder.RUN_FILE)
+    ] == [9]
     assert (tmp_path / "notes.txt").read_text() == "mine"
 
 
 def test_a_mistake_that_shows_late_does_not_cost_the_earlier_run(tmp_path):
-    (tmp_path / runs.RUN_FILE).write_text("precious")
+    (tmp_path / run_folder.RUN_FILE).write_text("precious")
 
     for mistake in ({"ray": "no-port"}, {"node_memory_mb": 512}):
         with pytest.raises(InputError):
             train(out=tmp_path, overwrite=True, **BRIEF | mistake)
 
-    assert (tmp_path / runs.RUN_FILE).read_text() == "precious"
+    assert (tmp_path / run_folder.RUN_FILE).read_text() == "precious"
 
 
 def test_resuming_also_trains_the_seeds_whose_turn_never_came(tmp_path, monkeypatch):
@@ -119,7 +121,10 @@ def test_resuming_also_trains_the_seeds_whose_turn_never_came(tmp_path, monkeypa
 
     train(out=tmp_path, resume=True, workers=1, quiet=True, nodes=TINY["nodes"])
 
-    best = {run.seed: run.best.speedup for run in map(runs.read_run, runs.find_runs(tmp_path))}
+    best = {
+        run.seed: run.best.speedup
+        for run in map(run_folder.read_run, run_folder.find_runs(tmp_path))
+    }
     assert best == {8: 1.0, 9: 1.1, 10: 1.2}
 
 
@@ -134,7 +139,7 @@ def test_resuming_with_no_checkpoint_says_so_and_replaces_no_comparison(tmp_path
 
 def test_seeds_are_not_put_beside_another_run_that_would_be_scored_with_them(tmp_path):
     (tmp_path / "ppo-1").mkdir()
-    (tmp_path / "ppo-1" / runs.RUN_FILE).touch()
+    (tmp_path / "ppo-1" / run_folder.RUN_FILE).touch()
 
     with pytest.raises(InputError, match="ppo-1 is in it"):
         train(out=tmp_path, seeds=2, **BRIEF)
@@ -150,7 +155,7 @@ def test_a_seed_that_has_come_back_from_ray_is_kept_when_a_later_one_fails(tmp_p
     with pytest.raises(InputError, match="a task failed"):
         train(out=tmp_path, seeds=2, ray="auto", **BRIEF)
 
-    assert runs.find_runs(tmp_path) == [tmp_path / "seed-0"]
+    assert run_folder.find_runs(tmp_path) == [tmp_path / "seed-0"]
 
 
 @pytest.mark.parametrize(
@@ -180,5 +185,5 @@ def test_the_command_trains_on_a_mixture_and_prints_one_document(tmp_path, monke
     document = json.loads(capsys.readouterr().out)
     assert {"trained", "least-loaded", "tuned-hadoop"} < document["policies"].keys()
     assert (document["run"], document["scenario"]["split"]) == ("runs/ppo-1", "test")
-    assert len(runs.read_run(document["run"]).scenarios) == 2
+    assert len(run_folder.read_run(document["run"]).scenarios) == 2
     assert (tmp_path / "runs/ppo-1/report.html").exists()

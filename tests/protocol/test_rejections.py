@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from yarn_env import InputError, protocol
 from yarn_env.admission import Admission, Quantity, Resource, parse_constraint
-from yarn_env.admission.constraints import MAX_NESTING, Composite, Simple
+from yarn_env.admission.constraints.tree import MAX_NESTING, Composite, Simple
 from yarn_env.protocol import RejectedSchedulingRequest, RejectionReason, SchedulingRequest
 from yarn_env.protocol import RejectedSchedulingRequestProto as Message
 from yarn_env.protocol import rejection_pb2 as pb

@@ -6,6 +6,7 @@ from yarn_env.admission.calculators import (
     DominantResourceCalculator,
     ResourceCalculator,
 )
+from yarn_env.admission.constraints.parser import parse_constraint, parse_placement_spec
 from yarn_env.admission.errors import (
     AccessDenied,
     InvalidBlacklistRequest,
@@ -17,15 +18,7 @@ from yarn_env.admission.errors import (
     Rejected,
     ResourceNotFound,
 )
-from yarn_env.admission.parser import parse_constraint, parse_placement_spec
-from yarn_env.admission.status import (
-    ContainerStatus,
-    ExitStatus,
-    create_abnormal_container_status,
-    create_killed_container_status,
-    create_preempted_container_status,
-)
-from yarn_env.admission.validation import (
+from yarn_env.admission.scheduler_utils import (
     AccessType,
     QueueACL,
     QueueInfo,
@@ -44,6 +37,13 @@ from yarn_env.admission.validation import (
     to_access_type,
     validate_against_queue_maximum,
     validate_blacklist_request,
+)
+from yarn_env.admission.status import (
+    ContainerStatus,
+    ExitStatus,
+    create_abnormal_container_status,
+    create_killed_container_status,
+    create_preempted_container_status,
 )
 from yarn_env.resources import Quantity, Resource
 

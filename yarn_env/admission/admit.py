@@ -14,7 +14,9 @@ from yarn_env.admission.calculators import (
     DominantResourceCalculator,
     ResourceCalculator,
 )
-from yarn_env.admission.constraints import Constraint, named_partitions, within_partition
+from yarn_env.admission.constraints.parser import read_constraint
+from yarn_env.admission.constraints.program import Step, compile_constraint
+from yarn_env.admission.constraints.tree import Constraint, named_partitions, within_partition
 from yarn_env.admission.errors import (
     AccessDenied,
     InvalidSchedulingRequest,
@@ -22,9 +24,7 @@ from yarn_env.admission.errors import (
     Rejected,
     ResourceNotFound,
 )
-from yarn_env.admission.parser import read_constraint
-from yarn_env.admission.program import Step, compile_constraint
-from yarn_env.admission.validation import (
+from yarn_env.admission.scheduler_utils import (
     QueueInfo,
     ResourceRequest,
     enforce_partition_exclusivity,
@@ -34,10 +34,10 @@ from yarn_env.admission.validation import (
 from yarn_env.errors import InputError
 from yarn_env.resources import MEMORY, VCORES, Quantity, Resource
 from yarn_env.scenario.cluster import LABEL_PATTERN, Cluster
-from yarn_env.scenario.queues import Queue
-from yarn_env.scenario.resource_types import node_amount
 from yarn_env.scenario.settings import Settings
-from yarn_env.scenario.shares import partition_prefix
+from yarn_env.scenario.settings.capacities import partition_prefix
+from yarn_env.scenario.settings.queue_tree import Queue
+from yarn_env.scenario.settings.resource_types import node_amount
 from yarn_env.workload.table import Ask, Tenant, Update
 
 Result = TypeVar("Result")

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
 from yarn_env.admission import DominantResourceCalculator, get_normalized_resource
-from yarn_env.admission.validation import ANY
+from yarn_env.admission.scheduler_utils import ANY
+from yarn_env.components.convert import refill, size_of
 from yarn_env.components.load_monitor import APP, NodeQueueLoadMonitor
-from yarn_env.components.tables import refill, size_of
-from yarn_env.core import allocator as kernels
-from yarn_env.core.codes import NONE
-from yarn_env.core.sizes import copy_size
+from yarn_env.core.rm.opportunistic import allocator as kernels
+from yarn_env.core.state.codes import NONE
+from yarn_env.core.state.sizes import copy_size
 from yarn_env.errors import InputError
 from yarn_env.resources import INT_MAX, Resource
 
@@ -53,7 +53,7 @@ class _Allocator:
         self._listed: list[str] = []
         self._partitions = {node.partition: n for n, node in enumerate(monitor.nodes)}
         for n, node in enumerate(monitor.nodes):
-            monitor.world.hosts[n].partition = self._partitions[node.partition]
+            monitor.world.scheduler_nodes[n].partition = self._partitions[node.partition]
 
     @property
     def outstanding(self) -> dict[tuple[int, int], dict[str, int]]:
@@ -123,7 +123,7 @@ class _Allocator:
         monitor, w = self.monitor, self.monitor.world
         entries = list(self._entries.values())
         w.config.distributed = self._distributed
-        for table in ("asks", "ask_links", "demands"):
+        for table in ("asks", "ask_links", "admitted"):
             refill(w, table, len(entries))
         refill(w, "locations", sum(len(entry.places) for entry in entries))
         refill(w, "apps", 1)
@@ -134,10 +134,10 @@ class _Allocator:
 
         places: list[str] = []
         for k, entry in enumerate(entries):
-            ask, demand = w.asks[k], w.demands[k]
+            ask, demand = w.asks[k], w.admitted[k]
             copy_size(demand.asked, size_of(w, entry.first.size))
             demand.partition = self._partitions.get(entry.first.partition, NONE)
-            ask.demand, ask.opportunistic, ask.outstanding = k, True, entry.total
+            ask.admitted, ask.opportunistic, ask.outstanding = k, True, entry.total
             ask.priority, ask.request_id = entry.first.priority, entry.first.request_id
             ask.first_location, ask.locations = len(places), len(entry.places)
             for name, count in sorted(entry.places.items()):

@@ -4,15 +4,15 @@ import math
 from collections.abc import Mapping
 from typing import Literal, NamedTuple, get_args
 
-from yarn_env.components.tables import read_settings, rows_of, size_of
-from yarn_env.core import codes
-from yarn_env.core import container_scheduler as kernels
-from yarn_env.core.chains import Chain, Link
-from yarn_env.core.sizes import copy_size
-from yarn_env.core.state import CONTAINER_TABLES, World
-from yarn_env.core.tables import Table
-from yarn_env.episode.cluster import settings_config
+from yarn_env.components.convert import read_settings, rows_of, size_of
+from yarn_env.core.nm import container_scheduler as kernels
+from yarn_env.core.state import codes
+from yarn_env.core.state.linked_lists import Chain, Link
+from yarn_env.core.state.sizes import copy_size
+from yarn_env.core.state.world import CONTAINER_TABLES, World
+from yarn_env.episode.cluster_tables import settings_config
 from yarn_env.errors import InputError
+from yarn_env.jit.tables import Table
 from yarn_env.resources import Resource
 from yarn_env.scenario.settings import Settings
 

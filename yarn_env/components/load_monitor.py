@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yarn_env.components.tables import read_settings, refill, size_of
-from yarn_env.core import load_monitor as kernels
-from yarn_env.core import node_order
-from yarn_env.core.allocator import set_blacklisted
-from yarn_env.core.codes import NONE, QUEUE_WAIT_TIME
-from yarn_env.core.state import World, fixed_rows
-from yarn_env.episode.cluster import nodes_used, rack_numbers, rack_tables, settings_config
+from yarn_env.components.convert import read_settings, refill, size_of
+from yarn_env.core.rm.opportunistic import load_monitor as kernels
+from yarn_env.core.rm.opportunistic import sorted_nodes
+from yarn_env.core.rm.opportunistic.allocator import set_blacklisted
+from yarn_env.core.state.codes import NONE, QUEUE_WAIT_TIME
+from yarn_env.core.state.world import World, fixed_rows
+from yarn_env.episode.cluster_tables import nodes_used, rack_numbers, rack_tables, settings_config
 from yarn_env.errors import InputError
 from yarn_env.resources import Resource
 from yarn_env.scenario.cluster import Cluster, Node
@@ -65,13 +65,13 @@ class NodeQueueLoadMonitor:
         self._nodes_used = nodes_used(self.settings, count)
 
         w = self.world = World(**fixed_rows(count, self._nodes_used), apps=1)
-        racks = w.arrays["hosts"]["rack"]
+        racks = w.arrays["scheduler_nodes"]["rack"]
         racks[:] = [self.rack_rows[node.rack] for node in self.nodes]
         w.attach_all({"config": settings_config(self.settings, count), **rack_tables(racks)})
         w.config.candidates = count  # so that no shortlist is kept
         w.config.sorts_drift = False  # sorts happen only when asked for
         refill(w, "blacklists", w.config.blacklist_words)
-        node_order.start_monitor(w)
+        sorted_nodes.start_monitor(w)
         for node in self.nodes:
             self.add_node(node.name)
 
@@ -96,7 +96,7 @@ class NodeQueueLoadMonitor:
     ) -> None:
         """A heartbeat arrives, by default 1 ms after the last. `total` defaults to the node's."""
         w, n = self.world, self._row(name)
-        if not w.records[n].indexed:
+        if not w.cluster_nodes[n].indexed:
             raise InputError(f"node {name!r} was removed: add it again before it sends a heartbeat")
         if not (0 <= queue_length <= MAX_METRIC and -1 <= wait_ms <= MAX_METRIC):
             raise InputError(
@@ -111,10 +111,10 @@ class NodeQueueLoadMonitor:
 
     def sort(self) -> None:
         """Do what Hadoop's timer does: publish the sorted list, then the queue limit."""
-        node_order.sort_nodes(self.world)
+        sorted_nodes.sort_nodes(self.world)
 
     def record(self, name: str) -> ClusterNode | None:
-        records = self.world.arrays["records"]
+        records = self.world.arrays["cluster_nodes"]
         record = dict(zip(records.dtype.names or (), records.item(self._row(name)), strict=True))
         if not record["exists"]:
             return None
@@ -131,13 +131,13 @@ class NodeQueueLoadMonitor:
     def queuing_limit(self) -> QueuingLimit:
         w = self.world
         wait_ms = w.monitor.limit if w.config.comparator == QUEUE_WAIT_TIME else -1
-        return QueuingLimit(int(node_order.queue_length_limit(w)), int(wait_ms))
+        return QueuingLimit(int(sorted_nodes.queue_length_limit(w)), int(wait_ms))
 
     def select_least_loaded_nodes(self, count: int = -1) -> list[str]:
         """Return the first `count` nodes of the last sort, or all if it is negative."""
         w = self.world
         self._keep_best(len(self.nodes) if count < 0 else min(count, len(self.nodes)))
-        names = [self.nodes[w.best_nodes[at]].name for at in range(node_order.best_nodes(w))]
+        names = [self.nodes[w.best_nodes[at]].name for at in range(sorted_nodes.best_nodes(w))]
         self._keep_best(self._nodes_used)
         return names
 

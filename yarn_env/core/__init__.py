@@ -1,1 +1,1 @@
-"""The compiled simulator, one file per YARN component."""
+"""The simulated cluster, as kernels: a folder for each of YARN's daemons, and for the agent."""

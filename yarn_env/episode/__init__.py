@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from yarn_env.admission import Admission
-from yarn_env.core import inputs
-from yarn_env.core.entry import entry_points
-from yarn_env.core.state import World
-from yarn_env.core.tables import dtype_of
-from yarn_env.episode.cluster import Tables, cluster_tables, places, state_rows
+from yarn_env.core.engine.entry import entry_points
+from yarn_env.core.state import inputs
+from yarn_env.core.state.world import World
+from yarn_env.episode.cluster_tables import Tables, cluster_tables, places, state_rows
 from yarn_env.episode.demands import Catalog
 from yarn_env.errors import InputError
+from yarn_env.jit.tables import dtype_of
 from yarn_env.resolution import Resolved
 from yarn_env.scenario.model import Split
 from yarn_env.workload.table import Workload
@@ -44,8 +44,8 @@ class Episode(_Shared):
         rejected = {}
         for job in np.flatnonzero(plans["rejected"]).tolist():
             start, count = self.workload.jobs[["first_stage", "stages"]][job].item()
-            demands = self.tables["stage_plans"]["demand"][start : start + count]
-            culprit = next(d for d in (plans["master_demand"][job], *demands) if d in reasons)
+            demands = self.tables["stage_plans"]["admitted"][start : start + count]
+            culprit = next(d for d in (plans["master_admitted"][job], *demands) if d in reasons)
             rejected[self.workload.job_name(job)] = reasons[culprit]
         return rejected
 
@@ -105,7 +105,7 @@ class Setup(_Shared):
         if self._places[0] is not workload.host_names:
             self._places = workload.host_names, places(self.resolved.cluster, workload.host_names)
         tables = self.catalog.tables() | {
-            "plan": np.zeros(1, dtype_of(inputs.Plan)),
+            "totals": np.zeros(1, dtype_of(inputs.WorkloadTotals)),
             "jobs": workload.jobs,
             "stages": workload.stages,
             "groups": workload.groups,
@@ -116,13 +116,13 @@ class Setup(_Shared):
             "stage_plans": np.zeros(stages, dtype_of(inputs.StagePlan)),
             "children": np.zeros(len(workload.parents), np.int32),
         }
-        tables["plan"]["tags"] = self.catalog.tags
-        tables["job_plans"]["master_demand"] = demands[:jobs]
-        tables["stage_plans"]["demand"] = demands[jobs:]
+        tables["totals"]["tags"] = self.catalog.tags
+        tables["job_plans"]["master_admitted"] = demands[:jobs]
+        tables["stage_plans"]["admitted"] = demands[jobs:]
         self._planner.attach_all(tables)
         entry_points().plan(self._planner.handle)
         episode = Episode(self, workload, {name: self._planner.arrays[name] for name in tables})
-        if tables["plan"]["jobs"][0] == 0:
+        if tables["totals"]["jobs"][0] == 0:
             reason = next(iter(episode.rejected_jobs.values()))
             raise InputError(f"{self._name(workload, 0)} and all others are rejected: {reason}")
         return episode

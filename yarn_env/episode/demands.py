@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from yarn_env.admission import Admission, AdmittedAsk, Rejected
-from yarn_env.admission.program import Step
-from yarn_env.core import codes, inputs
-from yarn_env.core.ledger import WEIGHT_PER_VCORE, size_weight
-from yarn_env.core.sizes import Size, set_size
-from yarn_env.core.tables import dtype_of
-from yarn_env.episode.cluster import Tables, table
+from yarn_env.admission.constraints.program import Step
+from yarn_env.core.rm.ledger import size_weight
+from yarn_env.core.state import codes, inputs
+from yarn_env.core.state.sizes import WEIGHT_PER_VCORE, Size, set_size
+from yarn_env.episode.cluster_tables import Tables, table
 from yarn_env.episode.feasibility import check_can_run
+from yarn_env.jit.tables import dtype_of
 from yarn_env.resources import INT_MAX
 from yarn_env.scenario.settings import Settings
 from yarn_env.workload.table import Ask, Tenant
@@ -57,10 +57,10 @@ class Catalog:
     def tables(self) -> Tables:
         if self._tables is None:
             self._tables = {
-                "demands": np.array(self._rows, dtype_of(inputs.Demand)),
-                "demand_resources": np.array(self._resources, np.int64),
-                "demand_tags": np.array(self._tags, np.int32),
-                "steps": table(inputs.Step, self._steps),
+                "admitted": np.array(self._rows, dtype_of(inputs.AdmittedAskRow)),
+                "admitted_resources": np.array(self._resources, np.int64),
+                "admitted_tags": np.array(self._tags, np.int32),
+                "constraint_steps": table(inputs.ConstraintStep, self._steps),
                 "node_sets": np.array(self._node_sets, np.bool_).ravel(),
             }
         return self._tables
@@ -103,7 +103,7 @@ class Catalog:
         return codes.OPS.index(step.op), scope, namespace, operand, step.minimum, step.maximum
 
     def _row(self, ask: Ask, queue: int, admitted: AdmittedAsk | None) -> tuple[Any, ...]:
-        row = np.zeros(1, dtype_of(inputs.Demand))[0]
+        row = np.zeros(1, dtype_of(inputs.AdmittedAskRow))[0]
         row.offered_opportunistic = ask.execution_type == "opportunistic"
         row.rejected = admitted is None
         if admitted is None:

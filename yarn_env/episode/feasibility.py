@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from yarn_env.admission import AdmittedApplication, AdmittedAsk
-from yarn_env.episode.cluster import Tables
+from yarn_env.episode.cluster_tables import Tables
 from yarn_env.errors import InputError
 from yarn_env.scenario.settings import Settings
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from google.protobuf.message import DecodeError, Message
 
-from yarn_env.admission.constraints import (
+from yarn_env.admission.constraints.tree import (
     MAX_NESTING,
     Composite,
     Constraint,

@@ -1,7 +1,7 @@
 """Writes rejections as protobuf messages, setting the fields that Hadoop's records set."""
 
 from yarn_env.admission.admit import AdmittedAsk, constraint_of
-from yarn_env.admission.constraints import Constraint, DelayedOr, Simple
+from yarn_env.admission.constraints.tree import Constraint, DelayedOr, Simple
 from yarn_env.protocol import rejection_pb2 as pb
 from yarn_env.protocol.records import RejectedSchedulingRequest, RejectionReason, SchedulingRequest
 from yarn_env.resources import MEMORY, VCORES, Resource

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
-from yarn_env.admission.constraints import Constraint
+from yarn_env.admission.constraints.tree import Constraint
 from yarn_env.resources import ExecutionType, Resource
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from yarn_env.files import printable
+from yarn_env.reading.text_file import printable
 from yarn_env.scenario.cluster import Cluster, Size
 
 

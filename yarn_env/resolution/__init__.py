@@ -6,15 +6,15 @@ from functools import lru_cache
 
 import numpy as np
 
-from yarn_env.files import stamp
+from yarn_env.reading.text_file import stamp
 from yarn_env.resolution import defaults
+from yarn_env.resolution.cluster_fit import ClusterFit
 from yarn_env.resolution.routing import Router
-from yarn_env.resolution.site import Site
 from yarn_env.scenario.cluster import Cluster
-from yarn_env.scenario.keys import check_keys
 from yarn_env.scenario.layout import with_one_label
 from yarn_env.scenario.model import Scenario
 from yarn_env.scenario.settings import Settings, load_hadoop_conf
+from yarn_env.scenario.settings.spelling import check_keys
 from yarn_env.workload.formats import read_trace
 from yarn_env.workload.generator import Generator
 from yarn_env.workload.replay import Replay
@@ -52,7 +52,7 @@ def resolve(scenario: Scenario) -> Resolved:
 def _resolve(scenario: Scenario, _stamps: object) -> Resolved:
     configured = load_hadoop_conf(scenario.hadoop_conf) if scenario.hadoop_conf else {}
     trace = read_trace(scenario.trace, scenario.format) if scenario.trace else None
-    site = Site(scenario, configured, trace)
+    site = ClusterFit(scenario, configured, trace)
     assumed = [*(trace.workload.assumed if trace else ()), *site.assumed]
     skipped = {**(trace.workload.skipped if trace else {}), **site.skipped}
 

@@ -6,7 +6,8 @@ from functools import lru_cache
 
 from yarn_env.resolution.routing import QUEUE_OF
 from yarn_env.scenario.cluster import Cluster, Size, capacity
-from yarn_env.scenario.settings import DOMINANT, MEMORY_ONLY, Settings
+from yarn_env.scenario.settings import Settings
+from yarn_env.scenario.settings.model import DOMINANT, MEMORY_ONLY
 from yarn_env.workload.trace import Trace
 
 OPPORTUNISTIC = "yarn.resourcemanager.opportunistic-container-allocation.enabled"

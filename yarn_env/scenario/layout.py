@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
+import numpy as np
+
 from yarn_env import limits
 from yarn_env.errors import InputError
-from yarn_env.ranges import apportion
 from yarn_env.scenario.cluster import Cluster, Node, NodeChange, Size
-from yarn_env.scenario.parts import NodeEvent, NodeGroup
+from yarn_env.scenario.option_tables import NodeEvent, NodeGroup
 
 DEFAULT_NODE = Size(memory_mb=32_768, vcores=16)
 
@@ -111,3 +112,11 @@ def with_changes(cluster: Cluster, events: Sequence[NodeEvent]) -> Cluster:
             size = sizes[index] = (event.memory_mb or memory_mb, event.vcores or vcores)
         changes.append(NodeChange(round(1000 * event.at_s), index, event.kind, *size))
     return replace(cluster, changes=tuple(changes))
+
+
+def apportion(total: int, weights: Sequence[float]) -> list[int]:
+    """Split a whole number in proportion, giving what is left to the largest remainders."""
+    exact = total * np.array(weights, float) / sum(weights)
+    counts = exact.astype(np.int64)
+    counts[np.argsort(counts - exact, kind="stable")[: total - counts.sum()]] += 1
+    return counts.tolist()

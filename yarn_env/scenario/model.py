@@ -13,9 +13,9 @@ from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from yarn_env import limits
 from yarn_env.errors import InputError
-from yarn_env.scenario import parts
-from yarn_env.scenario.keys import check_keys
-from yarn_env.scenario.parts import NUMBER, Duration, Seconds, Sigma, TaskCount, TaskSize
+from yarn_env.scenario import option_tables
+from yarn_env.scenario.option_tables import NUMBER, Duration, Seconds, Sigma, TaskCount, TaskSize
+from yarn_env.scenario.settings.spelling import check_keys
 
 PRESET_FOLDER = Path(__file__).with_name("presets")
 PRESETS = tuple(sorted(path.stem for path in PRESET_FOLDER.glob("*.toml")))
@@ -31,7 +31,7 @@ Location = Annotated[Path, AfterValidator(lambda path: _absolute(path, Path()))]
 Slowdown = Annotated[float, Field(ge=1, le=100), NUMBER]
 
 
-class Scenario(parts.Part):
+class Scenario(option_tables.OptionTable):
     """A cluster, its settings, a source of jobs and the rules of an episode.
 
     None means "not given". That matters for a trace, whose cluster and pace depend on which of
@@ -40,7 +40,7 @@ class Scenario(parts.Part):
 
     version: Literal[1] = Field(1, description="The version of the scenario format.")
 
-    nodes: parts.NodeCount | None = Field(
+    nodes: option_tables.NodeCount | None = Field(
         None, description="Number of nodes. Default: 16, or what a trace needs."
     )
     jobs: Annotated[int, Field(ge=1, le=limits.MAX_JOBS), NUMBER] | None = Field(
@@ -57,21 +57,21 @@ class Scenario(parts.Part):
     cluster: Location | None = Field(None, description="A topology file.")
     hadoop_conf: Location | None = Field(None, description="A Hadoop configuration folder or file.")
     split: Split = Field("train", description="Which family of episodes to draw from.")
-    settings: parts.Properties = Field({}, description="Hadoop properties, by name.")
+    settings: option_tables.Properties = Field({}, description="Hadoop properties, by name.")
 
-    racks: parts.NodeCount | None = Field(
+    racks: option_tables.NodeCount | None = Field(
         None, description="Number of racks. Default: the square root of the number of nodes."
     )
-    node_memory_mb: parts.NodeMemory | None = Field(
+    node_memory_mb: option_tables.NodeMemory | None = Field(
         None, description="A node's memory. Default: as configured, or 32,768."
     )
-    node_vcores: parts.NodeVcores | None = Field(
+    node_vcores: option_tables.NodeVcores | None = Field(
         None, description="A node's vcores. Default: as configured, or 16."
     )
-    node_groups: tuple[parts.NodeGroup, ...] = Field(
+    node_groups: tuple[option_tables.NodeGroup, ...] = Field(
         (), description="Nodes of mixed sizes, labels, resources and attributes."
     )
-    node_changes: tuple[parts.NodeEvent, ...] = Field(
+    node_changes: tuple[option_tables.NodeEvent, ...] = Field(
         (), description="Nodes that join, leave, fall silent, restart or change size."
     )
 
@@ -85,7 +85,7 @@ class Scenario(parts.Part):
     duration_sigma: Sigma = Field(0.8, description="Log-normal sigma of durations between jobs.")
     task_sigma: Sigma = Field(0.3, description="Log-normal sigma of durations within a stage.")
     duration_min_s: Duration = Field(1, description="Shortest generated task.")
-    sizes: parts.TaskSizes = Field(
+    sizes: option_tables.TaskSizes = Field(
         default_factory=lambda: (
             TaskSize(memory_mb=1024, vcores=1, weight=0.4),
             TaskSize(memory_mb=2048, vcores=1, weight=0.4),
@@ -93,8 +93,8 @@ class Scenario(parts.Part):
         ),
         description="Task sizes, one drawn for each job.",
     )
-    job_kinds: tuple[parts.JobKind, ...] = Field(
-        default_factory=lambda: (parts.JobKind(),),
+    job_kinds: tuple[option_tables.JobKind, ...] = Field(
+        default_factory=lambda: (option_tables.JobKind(),),
         min_length=1,
         max_length=1000,
         description="Kinds of generated job, with their stages.",
@@ -116,7 +116,7 @@ class Scenario(parts.Part):
     control: Literal["both", "place", "reclaim"] = Field(
         "both", description="The decisions that the agent takes."
     )
-    candidates: parts.NodeCount | Literal["all"] = Field(
+    candidates: option_tables.NodeCount | Literal["all"] = Field(
         16, description="Node rows in an observation, or 'all'."
     )
     objective: Literal["jct", "slowdown"] = Field("jct", description="What the reward measures.")
@@ -241,7 +241,7 @@ def _explain(error: ValidationError) -> str:
         steps = steps[:-1]
     name = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)[1:]
     if fault["type"] == "extra_forbidden":
-        models = [Scenario] if len(steps) == 1 else parts.Part.__subclasses__()
+        models = [Scenario] if len(steps) == 1 else option_tables.OptionTable.__subclasses__()
         known = {"scenario", *(field for model in models for field in model.model_fields)}
         return f"unknown option '{name}'" + _suggest(str(steps[-1]), known - {steps[-1]})
     cause = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from yarn_env import limits
 from yarn_env.errors import InputError
-from yarn_env.files import TextFile, printable, stamp
-from yarn_env.json_records import Record, is_json_with, read_records
+from yarn_env.reading.json_records import Record, is_json_with, read_records
+from yarn_env.reading.text_file import TextFile, printable, stamp
 from yarn_env.resources import INT_MAX
 from yarn_env.scenario.cluster import DEFAULT_RACK, LABEL_PATTERN, Cluster, Node
 

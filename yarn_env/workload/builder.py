@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from yarn_env import limits
 from yarn_env.errors import InputError
-from yarn_env.ranges import gather, starts
 from yarn_env.resources import DEFAULT_MB
+from yarn_env.workload.ranges import gather, starts
 from yarn_env.workload.table import GROUP, JOB, STAGE, Ask, Tenant, Workload
 
 

@@ -8,8 +8,8 @@ from itertools import chain
 from pathlib import Path
 
 from yarn_env.errors import InputError
-from yarn_env.workload.formats.own import COLUMNS, DEFAULT_PARTITION
-from yarn_env.workload.formats.sheet import as_cell
+from yarn_env.reading.csv_table import as_cell
+from yarn_env.workload.formats.csv_trace import COLUMNS, DEFAULT_PARTITION
 from yarn_env.workload.table import Ask, Workload
 
 

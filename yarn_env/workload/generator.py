@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from yarn_env import limits
-from yarn_env.ranges import apportion, starts
 from yarn_env.scenario.cluster import Size
+from yarn_env.scenario.layout import apportion
 from yarn_env.scenario.model import DEFAULT_JOBS, DEFAULT_LOAD, Scenario
-from yarn_env.scenario.parts import JobKind, StageKind, TaskSize
+from yarn_env.scenario.option_tables import JobKind, StageKind, TaskSize
+from yarn_env.workload.ranges import starts
 from yarn_env.workload.table import GROUP, JOB, STAGE, Ask, Route, Tenant, Update, Workload
 
 _SHAPE = (

@@ -6,9 +6,9 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from yarn_agents import runs
 from yarn_agents.baselines.heuristic import BestHeuristic
 from yarn_agents.baselines.simple import PowerOfTwo, RandomPolicy, builtin_policy, fit_or_hold
+from yarn_agents.policies import run_folder
 
 Policy = Callable[[dict[str, NDArray[Any]]], NDArray[Any]]
 
@@ -20,7 +20,7 @@ POLICIES: dict[str, Callable[[int], Policy]] = {
     "power-of-two": PowerOfTwo,
     "fit-or-hold": lambda seed: fit_or_hold,
     "best-heuristic": lambda seed: BestHeuristic(),
-    "pretrained": lambda seed: runs.load_policy(PRETRAINED_FOLDER),
+    "pretrained": lambda seed: run_folder.load_policy(PRETRAINED_FOLDER),
 }
 
 __all__ = ["POLICIES", "PRETRAINED_FOLDER", "Policy", "builtin_policy"]

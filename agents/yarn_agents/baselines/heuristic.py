@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from yarn_agents.baselines.simple import builtin_action
-from yarn_agents.batches import DECISION, NODE, VICTIM, Array, CompiledPolicy, compiled
+from yarn_agents.policies.compiled import DECISION, NODE, VICTIM, Array, CompiledPolicy, compiled
 from yarn_env import InputError
 
 

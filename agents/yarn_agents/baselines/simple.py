@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from yarn_agents.batches import Array, Observations, as_arrays, as_rows, compiled
+from yarn_agents.policies.compiled import Array, Observations, as_arrays, as_rows, compiled
 
 
 @compiled

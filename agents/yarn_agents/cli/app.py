@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from yarn_agents.cli.compare import compare, tune
-from yarn_agents.cli.files import export, inspect
+from yarn_agents.cli.inspect_export import export, inspect
 from yarn_agents.cli.options import switch
 from yarn_agents.cli.train import train
 

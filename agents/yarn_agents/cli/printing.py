@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import Console, RenderableType
 
-from yarn_agents.evaluation.terminal import as_text
+from yarn_agents.evaluation.reporting.terminal import as_text
 
 if TYPE_CHECKING:
     from yarn_agents import Comparison

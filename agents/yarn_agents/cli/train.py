@@ -6,9 +6,9 @@ from typing import Annotated, Any
 from typer import Option
 
 import yarn_agents
+from yarn_agents.arguments import MAX_EPISODES, whole_number
 from yarn_agents.cli import options as flags
 from yarn_agents.cli.printing import chatter_on_stderr, show
-from yarn_agents.evaluation.arguments import MAX_EPISODES, whole_number
 
 Steps = Annotated[
     int | None,
@@ -72,10 +72,10 @@ def train(
 
 
 def _compare_with_baselines(folder: Path, **arguments: Any) -> "yarn_agents.Comparison":
-    from yarn_agents import runs
     from yarn_agents.evaluation.comparison import RIVALS
+    from yarn_agents.policies import run_folder
 
-    run = runs.read_run(runs.find_runs(folder)[0])
+    run = run_folder.read_run(run_folder.find_runs(folder)[0])
     rivals = [*RIVALS, "pretrained"] if run.init == "pretrained" else RIVALS
     return yarn_agents.compare(
         {"trained": folder} | {name: name for name in rivals},

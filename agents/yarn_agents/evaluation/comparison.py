@@ -4,22 +4,28 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from yarn_agents.evaluation import outputs, stock
-from yarn_agents.evaluation.contenders import Contender, Entries, Player, read_contenders
-from yarn_agents.evaluation.notes import caveats
-from yarn_agents.evaluation.plan import Plan, make_plan
-from yarn_agents.evaluation.results import Comparison
-from yarn_agents.evaluation.scenarios import shortened, vary
-from yarn_agents.evaluation.schedule import Lineup, play_lineups
-from yarn_agents.evaluation.scores import Record
-from yarn_agents.evaluation.search import search
-from yarn_agents.evaluation.timeline import Timeline
-from yarn_agents.evaluation.workers import Workers
+from yarn_agents.evaluation.plan import ComparisonPlan, make_plan
+from yarn_agents.evaluation.playing import hadoop_contenders
+from yarn_agents.evaluation.playing.batching import Lineup, play_lineups
+from yarn_agents.evaluation.playing.contenders import Contender, Entries, Player, read_contenders
+from yarn_agents.evaluation.playing.scenarios import shortened, vary
+from yarn_agents.evaluation.playing.timeline import Timeline
+from yarn_agents.evaluation.reporting import output_folder
+from yarn_agents.evaluation.reporting.document import Comparison
+from yarn_agents.evaluation.scoring.caveats import caveats
+from yarn_agents.evaluation.scoring.scores import ContenderResults
+from yarn_agents.evaluation.scoring.settings_search import search
+from yarn_agents.workers import Workers
 from yarn_env import InputError
 from yarn_env.resolution import resolve
 from yarn_env.scenario.model import Scenario
 
-RIVALS = (stock.LEAST_LOADED, stock.TUNED, stock.OFF, "best-heuristic")  # of any claim of a win
+RIVALS = (
+    hadoop_contenders.LEAST_LOADED,
+    hadoop_contenders.TUNED,
+    hadoop_contenders.OFF,
+    "best-heuristic",
+)  # of any claim of a win
 DEFAULT_POLICIES = (*RIVALS, "pretrained")
 DRAWN_EPISODE_TASKS = 150_000
 
@@ -60,17 +66,17 @@ def compare(
     plan = make_plan(options, episodes, seed, out, overwrite, Workers(workers, ray))
     comparison = score(contenders, plan, baseline)
     if plan.out:
-        outputs.save(comparison, plan.out)
+        output_folder.save(comparison, plan.out)
     return comparison
 
 
-def score(contenders: Sequence[Contender], plan: Plan, baseline: str) -> Comparison:
+def score(contenders: Sequence[Contender], plan: ComparisonPlan, baseline: str) -> Comparison:
     for contender in contenders:
         contender.scenario(plan.scenario)  # raises if its settings cannot be used
     # The search comes last, so that a fault in another contender shows at once.
-    played = _play([each for each in contenders if each.rule != stock.TUNED], plan)
+    played = _play([each for each in contenders if each.rule != hadoop_contenders.TUNED], plan)
     found = None
-    if tuned := [each for each in contenders if each.rule == stock.TUNED]:
+    if tuned := [each for each in contenders if each.rule == hadoop_contenders.TUNED]:
         found = search(plan.scenario, plan.workers)
         played |= _play([each.starting_from(found.properties) for each in tuned], plan)
     records = {contender.name: played[contender.name] for contender in contenders}
@@ -85,7 +91,7 @@ def score(contenders: Sequence[Contender], plan: Plan, baseline: str) -> Compari
     )
 
 
-def _play(contenders: Sequence[Contender], plan: Plan) -> dict[str, Record]:
+def _play(contenders: Sequence[Contender], plan: ComparisonPlan) -> dict[str, ContenderResults]:
     def lineup(contender: Contender, scenario: Scenario, player: Player | None) -> Lineup:
         stays_here = contender.is_users_object and plan.workers.is_default
         return Lineup(contender.name, contender.scenario(scenario), player, stays_here)
@@ -103,7 +109,7 @@ def _play(contenders: Sequence[Contender], plan: Plan) -> dict[str, Record]:
         played = play_lineups(drawn, plan.seeds[:1], plan.workers, label="Drawing an episode")
         timelines = [episodes[0].timeline for episodes in played]
     return {
-        contender.name: Record([next(runs) for _ in contender.players], timeline)
+        contender.name: ContenderResults([next(runs) for _ in contender.players], timeline)
         for contender, timeline in zip(contenders, timelines, strict=True)
     }
 
@@ -111,7 +117,7 @@ def _play(contenders: Sequence[Contender], plan: Plan) -> dict[str, Record]:
 def _choose_baseline(contenders: Sequence[Contender], asked: str | None) -> str:
     names = [contender.name for contender in contenders]
     if asked is None:
-        return _plain(contenders, stock.LEAST_LOADED) or names[0]
+        return _plain(contenders, hadoop_contenders.LEAST_LOADED) or names[0]
     if asked not in names:
         raise InputError(f"the baseline {asked!r} is not among the policies: {', '.join(names)}")
     return asked
@@ -121,14 +127,18 @@ def _as_recorded(contenders: Sequence[Contender], scenario: Scenario) -> str | N
     """Name the contender whose settings are those under which a trace was presumably recorded."""
     if scenario.trace is None:
         return None
-    if scenario.hadoop_conf or stock.ENABLED in scenario.settings:
-        return _plain(contenders, stock.CURRENT)
-    return _plain(contenders, stock.OFF)
+    if scenario.hadoop_conf or hadoop_contenders.ENABLED in scenario.settings:
+        return _plain(contenders, hadoop_contenders.CURRENT)
+    return _plain(contenders, hadoop_contenders.OFF)
 
 
 def _plain(contenders: Sequence[Contender], rule: str) -> str | None:
     """Name the first contender that is this stock rule, with nothing changed."""
     for contender in contenders:
-        if (contender.rule, contender.settings, contender.options) == (rule, stock.STOCK[rule], {}):
+        if (contender.rule, contender.settings, contender.options) == (
+            rule,
+            hadoop_contenders.STOCK[rule],
+            {},
+        ):
             return contender.name
     return None

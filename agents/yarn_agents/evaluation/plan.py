@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from yarn_agents.evaluation import outputs
-from yarn_agents.evaluation.arguments import MAX_EPISODES, MAX_SEED, out_folder, whole_number
-from yarn_agents.evaluation.scenarios import episode_tasks, is_whole_trace, vary
-from yarn_agents.evaluation.workers import Workers
+from yarn_agents.arguments import MAX_EPISODES, MAX_SEED, out_folder, whole_number
+from yarn_agents.evaluation.playing.scenarios import episode_tasks, is_whole_trace, vary
+from yarn_agents.evaluation.reporting import output_folder
+from yarn_agents.workers import Workers
 from yarn_env import InputError
 from yarn_env.resolution import Resolved, resolve
 from yarn_env.scenario.model import Scenario, make_scenarios
@@ -20,7 +20,7 @@ MAX_REPLAYS = 10
 
 
 @dataclass(frozen=True)
-class Plan:
+class ComparisonPlan:
     scenario: Scenario
     seeds: range
     out: Path | None
@@ -34,7 +34,7 @@ def make_plan(
     out: str | os.PathLike[str] | None,
     overwrite: bool,
     workers: Workers,
-) -> Plan:
+) -> ComparisonPlan:
     scenario, *others = make_scenarios(**options)
     if others:
         raise InputError("a comparison takes one scenario; only training takes a mixture")
@@ -47,8 +47,8 @@ def make_plan(
     episodes = whole_number("episodes", episodes, 1, MAX_EPISODES)
     workers.connect()
     if folder := out_folder(out):
-        outputs.claim_folder(folder, overwrite)
-    return Plan(scenario, range(seed, seed + episodes), folder, workers)
+        output_folder.claim_folder(folder, overwrite)
+    return ComparisonPlan(scenario, range(seed, seed + episodes), folder, workers)
 
 
 def _default_episodes(resolved: Resolved) -> int:

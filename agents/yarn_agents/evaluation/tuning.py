@@ -6,13 +6,14 @@ from dataclasses import replace
 from typing import Any
 from xml.sax.saxutils import escape
 
-from yarn_agents.evaluation import outputs, stock, wording
 from yarn_agents.evaluation.comparison import score
-from yarn_agents.evaluation.contenders import read_contenders
 from yarn_agents.evaluation.plan import make_plan
-from yarn_agents.evaluation.results import Comparison
-from yarn_agents.evaluation.scenarios import why_it_cannot_run
-from yarn_agents.evaluation.workers import Workers
+from yarn_agents.evaluation.playing import hadoop_contenders
+from yarn_agents.evaluation.playing.contenders import read_contenders
+from yarn_agents.evaluation.playing.scenarios import why_it_cannot_run
+from yarn_agents.evaluation.reporting import output_folder, wording
+from yarn_agents.evaluation.reporting.document import Comparison
+from yarn_agents.workers import Workers
 
 # A smaller gain is within what the simulator leaves out, and not worth a change in production.
 WORTHWHILE_SPEEDUP = 1.02
@@ -39,23 +40,23 @@ def tune(
     also has `["search"]["properties"]`, the best with the feature on, and `["recommendation"]`.
     """
     plan = make_plan(options, episodes, seed, out, overwrite, Workers(workers, ray))
-    contenders = read_contenders([stock.OFF, stock.TUNED])
+    contenders = read_contenders([hadoop_contenders.OFF, hadoop_contenders.TUNED])
     notes = []
-    rivals = [stock.LEAST_LOADED]
+    rivals = [hadoop_contenders.LEAST_LOADED]
     if plan.scenario.hadoop_conf or plan.scenario.settings:
-        rivals.append(stock.CURRENT)
+        rivals.append(hadoop_contenders.CURRENT)
     # Settings under which nothing runs are a reason to tune, so they must not stop it.
     for rival in read_contenders(rivals):
         if reason := why_it_cannot_run(rival.scenario(plan.scenario)):
             notes.append(f"{rival.name} is left out: {reason}.")
         else:
             contenders.insert(1, rival)
-    comparison = score(contenders, plan, baseline=stock.OFF)
+    comparison = score(contenders, plan, baseline=hadoop_contenders.OFF)
     comparison = replace(
         comparison, notes=[*notes, *comparison.notes], recommendation=recommend(comparison)
     )
     if plan.out:
-        outputs.save(comparison, plan.out)
+        output_folder.save(comparison, plan.out)
     return comparison
 
 
@@ -69,8 +70,12 @@ def recommend(comparison: Comparison) -> dict[str, Any]:
         if (change := _change(comparison, metric))
     ]
     scores = comparison["policies"]
-    if not turn_on and scores.get(stock.CURRENT, scores[stock.OFF]) != scores[stock.OFF]:
-        reasons.append(f"It is on now. To turn it off, set {stock.ENABLED} to false.")
+    if (
+        not turn_on
+        and scores.get(hadoop_contenders.CURRENT, scores[hadoop_contenders.OFF])
+        != scores[hadoop_contenders.OFF]
+    ):
+        reasons.append(f"It is on now. To turn it off, set {hadoop_contenders.ENABLED} to false.")
     reasons.append(
         f"'On' is the best of {comparison.search.candidates} choices of settings."
         + (" Put it in yarn-site.xml:" if turn_on else " If you turn it on anyway, use:")
@@ -79,14 +84,14 @@ def recommend(comparison: Comparison) -> dict[str, Any]:
         "opportunistic": turn_on,
         "verdict": verdict,
         "reasons": reasons,
-        "properties": best if turn_on else stock.STOCK[stock.OFF],
+        "properties": best if turn_on else hadoop_contenders.STOCK[hadoop_contenders.OFF],
         "xml": as_xml(best),
     }
 
 
 def _decide(comparison: Comparison) -> tuple[bool, str]:
     on, off = "Turn opportunistic containers on", "Leave opportunistic containers off"
-    ratio = comparison.speedup(stock.TUNED, stock.OFF)
+    ratio = comparison.speedup(hadoop_contenders.TUNED, hadoop_contenders.OFF)
     if ratio is None:
         return False, (
             f"{off} for now: the two cannot be compared, because some jobs were rejected or did"
@@ -99,12 +104,12 @@ def _decide(comparison: Comparison) -> tuple[bool, str]:
 
 
 def _change(comparison: Comparison, metric: str) -> str | None:
-    ratio = comparison.speedup(stock.TUNED, stock.OFF, metric)
+    ratio = comparison.speedup(hadoop_contenders.TUNED, hadoop_contenders.OFF, metric)
     if ratio is None:
         return None
     on_s, off_s = (
         wording.number(comparison["policies"][name][metric]["mean"])
-        for name in (stock.TUNED, stock.OFF)
+        for name in (hadoop_contenders.TUNED, hadoop_contenders.OFF)
     )
     return f"{off_s} s when off, {on_s} s when on; speed-up {wording.times(ratio)}."
 

@@ -1,4 +1,4 @@
-"""Training. This is the only package that imports torch, and it does so only when asked."""
+"""Training. It imports torch only when asked to train."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +18,7 @@ def make_sb3_env(num_envs: int = 1, seed: int | None = None, **options: Any) -> 
     `metrics`, and `episode` as `VecMonitor` would give it.
     """
     require_train_extra("stable_baselines3")
-    from yarn_agents.learning.sb3_env import YarnVecEnv
+    from yarn_agents.sb3_env import YarnVecEnv
 
     env = YarnVecEnv(num_envs, **options)
     if seed is not None:

@@ -6,21 +6,22 @@ from pathlib import Path
 
 import joblib
 
-from yarn_agents import runs
-from yarn_agents.evaluation.workers import Workers
-from yarn_agents.learning.plan import LOG_FOLDER, RUN_FILES, Plan
+from yarn_agents.learning.learners.plan import Plan
+from yarn_agents.learning.plan import LOG_FOLDER, RUN_FILES
+from yarn_agents.policies import run_folder
+from yarn_agents.workers import Workers
 
 Files = dict[str, bytes]
 
 
-def train_all(plan: Plan, by_folder: dict[Path, runs.Run], where: Workers) -> None:
+def train_all(plan: Plan, by_folder: dict[Path, run_folder.Run], where: Workers) -> None:
     # joblib reuses its processes, and they keep the working folder in which they started.
     tasks = [(run, folder.absolute()) for folder, run in by_folder.items()]
     for _, folder in tasks:
         folder.mkdir(exist_ok=True)
     if where.ray is not None:
         where.map(
-            _train_far_away,
+            _train_on_ray,
             plan,
             [(run, _pack(folder)) for run, folder in tasks],
             label="Training",
@@ -33,13 +34,13 @@ def train_all(plan: Plan, by_folder: dict[Path, runs.Run], where: Workers) -> No
         _train_in_place(replace(plan, threads=threads), tasks[0], animate=True)
 
 
-def _train_in_place(plan: Plan, task: tuple[runs.Run, Path], animate: bool = False) -> None:
+def _train_in_place(plan: Plan, task: tuple[run_folder.Run, Path], animate: bool = False) -> None:
     from yarn_agents.learning.loop import train_run
 
     train_run(plan, *task, animate)
 
 
-def _train_far_away(plan: Plan, task: tuple[runs.Run, Files]) -> Files:
+def _train_on_ray(plan: Plan, task: tuple[run_folder.Run, Files]) -> Files:
     """A Ray worker sees none of our folders, so the run's files travel with the task."""
     run, files = task
     with tempfile.TemporaryDirectory() as name:
@@ -56,4 +57,4 @@ def _pack(folder: Path) -> Files:
 def _unpack(files: Files, folder: Path) -> None:
     (folder / LOG_FOLDER).mkdir(exist_ok=True)
     for name, content in files.items():
-        runs.write_file(folder / name, content)
+        run_folder.write_file(folder / name, content)

@@ -14,14 +14,16 @@ from rich.console import Console
 from rich.progress import Progress, TextColumn
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 
-from yarn_agents import baselines, runs
-from yarn_agents.batches import Array
-from yarn_agents.learning.evolution import EvolutionLearner
-from yarn_agents.learning.imitation import imitate
-from yarn_agents.learning.plan import CHECKPOINT_FILE, LOG_FOLDER, Plan
-from yarn_agents.learning.ppo import PpoLearner
-from yarn_agents.learning.validation import Validation
-from yarn_agents.network import Weights
+from yarn_agents import baselines
+from yarn_agents.learning.checkpoint_score import Validation
+from yarn_agents.learning.learners.evolution import EvolutionLearner
+from yarn_agents.learning.learners.imitation import imitate
+from yarn_agents.learning.learners.plan import Plan
+from yarn_agents.learning.learners.ppo import PpoLearner
+from yarn_agents.learning.plan import CHECKPOINT_FILE, LOG_FOLDER
+from yarn_agents.policies import run_folder
+from yarn_agents.policies.compiled import Array
+from yarn_agents.policies.network import Weights
 
 CHECKPOINTS = 6
 # Closer checkpoints would differ by less than the noise of their validation.
@@ -54,23 +56,29 @@ LEARNERS: dict[str, type[Learner]] = {"ppo": PpoLearner, "evolution": EvolutionL
 class _Keeper:
     """Validates the learner, and keeps the run's folder up to date."""
 
-    run: runs.Run
+    run: run_folder.Run
     folder: Path
     validation: Validation
     log: Logger
     began_s: float
 
-    def save(self, learner: Learner, steps: int) -> runs.Score:
+    def save(self, learner: Learner, steps: int) -> run_folder.Score:
         weights = learner.weights()
         speedup = self.validation.speedup(weights)
-        score = runs.Score(steps=steps, seconds=time.monotonic() - self.began_s, speedup=speedup)
+        score = run_folder.Score(
+            steps=steps, seconds=time.monotonic() - self.began_s, speedup=speedup
+        )
         self.run.validation.append(score)
         # The record goes last, so that it never describes files which are not there yet.
         if self.run.best is score:
-            runs.write_file(self.folder / runs.POLICY_FILE, safetensors.numpy.save(weights))
-        runs.write_file(self.folder / CHECKPOINT_FILE, safetensors.numpy.save(learner.state()))
+            run_folder.write_file(
+                self.folder / run_folder.POLICY_FILE, safetensors.numpy.save(weights)
+            )
+        run_folder.write_file(
+            self.folder / CHECKPOINT_FILE, safetensors.numpy.save(learner.state())
+        )
         record = self.run.model_dump_json(indent=2) + "\n"
-        runs.write_file(self.folder / runs.RUN_FILE, record.encode())
+        run_folder.write_file(self.folder / run_folder.RUN_FILE, record.encode())
         self.log.record("validation/speedup", speedup)
         self.log.dump(steps)
         return score
@@ -96,9 +104,9 @@ def _first_weights(plan: Plan, steps: int, seed: int) -> Weights | None:
     return imitate(teacher, plan.scenarios, min(steps, MOST_IMITATION_STEPS), seed)
 
 
-def train_run(plan: Plan, run: runs.Run, folder: Path, animate: bool) -> None:
+def train_run(plan: Plan, run: run_folder.Run, folder: Path, animate: bool) -> None:
     """Train into `folder`. A run that has scores already goes on from its checkpoint."""
-    last = run.validation[-1] if run.validation else runs.Score(steps=0, seconds=0, speedup=0)
+    last = run.validation[-1] if run.validation else run_folder.Score(steps=0, seconds=0, speedup=0)
     if last.steps >= run.steps:
         return
     # Neighbouring seeds, and a run before and after an interruption, must not share episodes.
@@ -113,7 +121,7 @@ def train_run(plan: Plan, run: runs.Run, folder: Path, animate: bool) -> None:
         keeper = _Keeper(run, folder, Validation(plan.validation, plan.threads), log, began_s)
         learner = LEARNERS[run.algorithm](plan, run.steps, seed, log)
         if run.validation:
-            learner.resume(lambda shapes: runs.read_tensors(folder / CHECKPOINT_FILE, shapes))
+            learner.resume(lambda shapes: run_folder.read_tensors(folder / CHECKPOINT_FILE, shapes))
         else:
             learner.start(_first_weights(plan, run.steps, seed))
             # Fine-tuning then never ends worse than it began. New weights are not worth scoring.
@@ -129,7 +137,7 @@ def train_run(plan: Plan, run: runs.Run, folder: Path, animate: bool) -> None:
             console.print(_describe(run, keeper.save(learner, done)), soft_wrap=True)
 
 
-def _describe(run: runs.Run, score: runs.Score) -> str:
+def _describe(run: run_folder.Run, score: run_folder.Score) -> str:
     return (
         f"Seed {run.seed}, {score.steps:,} steps, {score.seconds:.0f} s:"
         f" {score.speedup:.3f}x over Hadoop's rule on validation episodes"

@@ -2,34 +2,28 @@
 
 import os
 import shutil
-from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from yarn_agents import baselines, runs
-from yarn_agents.network import Weights
+from yarn_agents import baselines
+from yarn_agents.learning.learners.plan import Plan
+from yarn_agents.policies import run_folder
+from yarn_agents.policies.network import Weights
 from yarn_env import InputError
-from yarn_env.resolution import Resolved, resolve
+from yarn_env.resolution import resolve
 from yarn_env.scenario.model import Scenario, make_scenario
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 LOG_FOLDER = "tensorboard"
-RUN_FILES = (runs.POLICY_FILE, CHECKPOINT_FILE, runs.RUN_FILE)  # in the order of writing
+RUN_FILES = (
+    run_folder.POLICY_FILE,
+    CHECKPOINT_FILE,
+    run_folder.RUN_FILE,
+)  # in the order of writing
 
 DEFAULT_STEPS = {"ppo": 6_000_000, "evolution": 140_000_000}
 _PACKAGES = ("yarn-env", "gymnasium", "numba", "numpy", "torch", "sb3-contrib", "cma")
-
-
-@dataclass(frozen=True)
-class Plan:
-    """All that a run reads, so that it can go to a machine which sees none of our files."""
-
-    scenarios: list[Resolved]
-    validation: list[Resolved]
-    start: Weights | str | None  # weights, or the name of a baseline to imitate
-    quiet: bool
-    threads: int = 1  # that play one run's episodes
 
 
 def make_plan(scenarios: list[Scenario], init: str | None, quiet: bool) -> Plan:
@@ -39,19 +33,19 @@ def make_plan(scenarios: list[Scenario], init: str | None, quiet: bool) -> Plan:
 
 def _start(init: str | None) -> Weights | str | None:
     if init == "pretrained":
-        return runs.load_weights(baselines.PRETRAINED_FOLDER)
+        return run_folder.load_weights(baselines.PRETRAINED_FOLDER)
     if init is None or init in baselines.POLICIES:
         return init
     if not os.path.isdir(init):
         names = ", ".join(baselines.POLICIES)
         raise InputError(f"init {init!r} is neither a run folder nor one of {names}")
-    return runs.load_weights(init)
+    return run_folder.load_weights(init)
 
 
-def new_run(scenarios: list[Scenario], **fields: Any) -> runs.Run:
+def new_run(scenarios: list[Scenario], **fields: Any) -> run_folder.Run:
     installed = {each.name: each.version for each in _distributions()}
     dumped = [each.model_dump(mode="json", exclude_unset=True) for each in scenarios]
-    return runs.Run(scenarios=dumped, packages=installed, **fields)
+    return run_folder.Run(scenarios=dumped, packages=installed, **fields)
 
 
 def _distributions() -> list[metadata.Distribution]:

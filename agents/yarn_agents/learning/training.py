@@ -8,14 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from yarn_agents import runs
-from yarn_agents.evaluation import outputs
-from yarn_agents.evaluation.arguments import MAX_SEED, out_folder, whole_number
-from yarn_agents.evaluation.scenarios import why_it_cannot_run
-from yarn_agents.evaluation.workers import Workers
+from yarn_agents.arguments import MAX_SEED, out_folder, whole_number
+from yarn_agents.evaluation.playing.scenarios import why_it_cannot_run
+from yarn_agents.evaluation.reporting import output_folder
 from yarn_agents.learning.dispatch import train_all
 from yarn_agents.learning.extra import require_train_extra
 from yarn_agents.learning.plan import DEFAULT_STEPS, clear_run, holds_run, make_plan, new_run
+from yarn_agents.policies import run_folder
+from yarn_agents.workers import Workers
 from yarn_env import InputError
 from yarn_env.scenario.model import Scenario, make_scenarios
 
@@ -102,7 +102,7 @@ def train(
     where.connect()
 
     # Nothing above has changed a file.
-    outputs.claim_folder(folder, overwrite or has_run)
+    output_folder.claim_folder(folder, overwrite or has_run)
     if overwrite:
         _clear(folder)
     if resume and not saved and not quiet:
@@ -144,13 +144,13 @@ def _places(folder: Path) -> list[Path]:
     return [folder, *_seed_folders(folder)]
 
 
-def _read_saved(folder: Path) -> dict[Path, runs.Run]:
-    places = [each for each in _places(folder) if os.path.exists(each / runs.RUN_FILE)]
-    return {place: runs.read_run(place) for place in places}
+def _read_saved(folder: Path) -> dict[Path, run_folder.Run]:
+    places = [each for each in _places(folder) if os.path.exists(each / run_folder.RUN_FILE)]
+    return {place: run_folder.read_run(place) for place in places}
 
 
 def _seeds_by_place(
-    folder: Path, seed: int | None, count: int | None, saved: dict[Path, runs.Run]
+    folder: Path, seed: int | None, count: int | None, saved: dict[Path, run_folder.Run]
 ) -> dict[Path, int]:
     if saved:
         before = {folder: saved[folder].seed} if folder in saved else _seed_folders(folder)
@@ -167,20 +167,20 @@ def _seeds_by_place(
 
 def _check_no_other_run(folder: Path) -> None:
     """`compare` takes all the runs in a folder for one method."""
-    inside = {file.parent for file in folder.glob(f"*/{runs.RUN_FILE}")}
+    inside = {file.parent for file in folder.glob(f"*/{run_folder.RUN_FILE}")}
     if others := inside - _seed_folders(folder).keys():
         raise InputError(f"several seeds need a folder of their own, but {min(others)} is in it")
 
 
 def _check_same(
-    folder: Path, saved: runs.Run, asked: runs.Run | None, scenarios: list[Scenario]
+    folder: Path, saved: run_folder.Run, asked: run_folder.Run | None, scenarios: list[Scenario]
 ) -> None:
     if asked is None:
         raise InputError(f"{folder} is not among the seeds asked for, so it cannot be resumed")
     differing = [
         key for key in ("algorithm", "seed", "init") if getattr(saved, key) != getattr(asked, key)
     ]
-    if runs.read_scenarios(folder) != scenarios:
+    if run_folder.read_scenarios(folder) != scenarios:
         differing.append("scenario")
     if differing:
         raise InputError(
@@ -196,5 +196,5 @@ def _clear(folder: Path) -> None:
     for place in _seed_folders(folder):
         with suppress(OSError):  # it is not empty
             place.rmdir()
-    for name in outputs.FILES:
+    for name in output_folder.FILES:
         (folder / name).unlink(missing_ok=True)

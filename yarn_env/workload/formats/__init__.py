@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from yarn_env.errors import InputError
-from yarn_env.files import TextFile, stamp
+from yarn_env.reading.text_file import TextFile, stamp
 from yarn_env.scenario.topology import topology_format
-from yarn_env.workload.formats import alibaba, eagle, own, rm_log, rumen, sls
+from yarn_env.workload.formats import alibaba, csv_trace, eagle, rm_log, rumen, sls
 from yarn_env.workload.trace import Trace
 
 
@@ -22,7 +22,9 @@ class Format(NamedTuple):
 FORMATS = {
     "sls": Format("SLS job traces", sls.recognise, sls.read),
     "rumen": Format("Rumen job histories", rumen.recognise, rumen.read),
-    "csv": Format("a table with columns job, submit_s and duration_s", own.recognise, own.read),
+    "csv": Format(
+        "a table with columns job, submit_s and duration_s", csv_trace.recognise, csv_trace.read
+    ),
     "rm-log": Format("ResourceManager logs", rm_log.recognise, rm_log.read),
     "alibaba-2017": Format("batch_task or CloudSimPy", alibaba.recognise_2017, alibaba.read_2017),
     "alibaba-2018": Format("batch_task", alibaba.recognise_2018, alibaba.read_2018),

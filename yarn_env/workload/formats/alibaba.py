@@ -10,10 +10,10 @@ from operator import itemgetter
 
 from yarn_env import limits
 from yarn_env.errors import InputError
-from yarn_env.files import TextFile, printable
+from yarn_env.reading.csv_table import Layout, Sheet, find_layout
+from yarn_env.reading.text_file import TextFile, printable
 from yarn_env.workload.builder import WorkloadBuilder
-from yarn_env.workload.formats.sheet import Layout, Sheet, find_layout
-from yarn_env.workload.formats.totals import check_totals, count_rows
+from yarn_env.workload.formats.size_check import check_totals, count_rows
 from yarn_env.workload.table import Ask, Tenant
 from yarn_env.workload.trace import Trace
 

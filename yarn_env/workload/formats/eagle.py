@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from yarn_env import limits
 from yarn_env.errors import InputError
-from yarn_env.files import TextFile
+from yarn_env.reading.text_file import TextFile
 from yarn_env.workload.builder import WorkloadBuilder
-from yarn_env.workload.formats.totals import check_totals
+from yarn_env.workload.formats.size_check import check_totals
 from yarn_env.workload.table import Ask, Tenant
 from yarn_env.workload.trace import Trace
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from yarn_env import limits
 from yarn_env.errors import InputError
-from yarn_env.files import TextFile, printable
+from yarn_env.reading.text_file import TextFile, printable
 from yarn_env.resources import DEFAULT_MB, ExecutionType
 from yarn_env.scenario.cluster import DEFAULT_RACK, Cluster, Node
 from yarn_env.workload.builder import WorkloadBuilder
-from yarn_env.workload.formats.rm_lines import TIME, Application, Log, Size, time_ms
-from yarn_env.workload.formats.totals import check_totals, count_phrases
+from yarn_env.workload.formats.rm_log_lines import TIME, Application, Log, Size, time_ms
+from yarn_env.workload.formats.size_check import check_totals, count_phrases
 from yarn_env.workload.table import Ask, Tenant
 from yarn_env.workload.trace import Trace
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from yarn_env import limits
 from yarn_env.errors import InputError
-from yarn_env.files import TextFile, printable
-from yarn_env.json_records import Record, is_json_with, read_records
 from yarn_env.limits import MAX_TIMESTAMP_MS
+from yarn_env.reading.json_records import Record, is_json_with, read_records
+from yarn_env.reading.text_file import TextFile, printable
 from yarn_env.resources import DEFAULT_MB, INT_MAX, Quantity
 from yarn_env.workload.builder import WorkloadBuilder
-from yarn_env.workload.formats.totals import check_totals, count_phrases
+from yarn_env.workload.formats.size_check import check_totals, count_phrases
 from yarn_env.workload.table import Ask, Tenant
 from yarn_env.workload.trace import Trace
 

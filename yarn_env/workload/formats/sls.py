@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from yarn_env import limits
 from yarn_env.errors import InputError
-from yarn_env.files import TextFile, printable
-from yarn_env.json_records import Record, is_json_with, read_records
 from yarn_env.limits import MAX_TIMESTAMP_MS
+from yarn_env.reading.json_records import Record, is_json_with, read_records
+from yarn_env.reading.text_file import TextFile, printable
 from yarn_env.resources import DEFAULT_MB, INT_MAX, ExecutionType
 from yarn_env.scenario.cluster import Cluster, Node
 from yarn_env.workload.builder import WorkloadBuilder
-from yarn_env.workload.formats.totals import check_totals
+from yarn_env.workload.formats.size_check import check_totals
 from yarn_env.workload.table import Ask, Tenant
 from yarn_env.workload.trace import Trace
 

@@ -1,0 +1,1 @@
+"""Finds the contenders, and plays their episodes."""

@@ -1,0 +1,150 @@
+"""Contenders: Hadoop settings and, optionally, a policy to take the decisions."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from yarn_agents import baselines
+from yarn_agents.evaluation.playing import hadoop_contenders
+from yarn_agents.evaluation.playing.lookup import PerEpisode, Policy, check_policy, get_policy
+from yarn_agents.evaluation.playing.scenarios import vary
+from yarn_agents.policies import run_folder
+from yarn_env import InputError
+from yarn_env.resolution import resolve
+from yarn_env.scenario.model import Scenario
+from yarn_env.scenario.settings import Settings
+
+# Scenario options that one contender may change, because the workload does not depend on them.
+OWN_OPTIONS = ("control", "candidates", "max_hold_s", "start_timeout_s", "promote_after_s")
+
+# A policy by name is made afresh for each batch of episodes, wherever that batch runs.
+Player = str | Policy | PerEpisode
+Entry = Player | os.PathLike[str] | list[Any] | tuple[Any, ...]
+Entries = Mapping[str, Entry] | Iterable[Entry] | Entry
+
+_LABEL = re.compile(r"([\w.+-]+)=(.+)")
+_BEFORE_CHANGE = re.compile(r"@(?=[^@=/]+=)")
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    rule: str | None = None  # its name among the stock contenders or the baselines, if any
+    # One for each training run. None leaves the decisions to Hadoop's rule, inside the kernel.
+    players: tuple[Player | None, ...] = (None,)
+    settings: Mapping[str, str] = field(default_factory=dict)
+    options: Mapping[str, Any] = field(default_factory=dict)
+    trained_on: tuple[Scenario, ...] = ()  # if it comes from run folders
+
+    @property
+    def is_users_object(self) -> bool:
+        """Say whether the policy is an object of the caller's, which may not survive copying."""
+        return not (self.trained_on or self.rule or isinstance(self.players[0], str))
+
+    def starting_from(self, settings: Mapping[str, str]) -> "Contender":
+        """Return this contender with its own settings laid over these."""
+        return replace(self, settings={**settings, **self.settings})
+
+    def scenario(self, common: Scenario) -> Scenario:
+        """Return the comparison's scenario with this contender's changes."""
+        settings: dict[str, str] = {}
+        if self.rule == hadoop_contenders.CURRENT and _is_configured_off(common):
+            settings = hadoop_contenders.STOCK[hadoop_contenders.OFF]
+        elif hadoop_contenders.needs_a_queue(self.rule, resolve(common).settings):
+            settings = hadoop_contenders.USUAL_QUEUE
+        try:
+            own = vary(common, settings={**settings, **self.settings}, **self.options)
+            resolve(own)
+        except InputError as error:
+            raise InputError(f"{self.name}: {error}") from None
+        return own
+
+
+def _is_configured_off(scenario: Scenario) -> bool:
+    """Say whether the feature is off in the user's files. The scenario would turn it on."""
+    if scenario.hadoop_conf is None:
+        return False
+    given = {**resolve(scenario).configured, **scenario.settings}
+    switch = {hadoop_contenders.ENABLED: given.get(hadoop_contenders.ENABLED, "false")}
+    return not Settings.from_properties(switch).opportunistic_enabled
+
+
+def read_contenders(entries: Entries) -> list[Contender]:
+    """Read `{name: entry}`, a list of entries or one entry, and refuse what cannot play."""
+    if isinstance(entries, Mapping):
+        contenders = [_read(str(name), entry) for name, entry in entries.items()]
+    else:
+        many = isinstance(entries, Iterable) and not isinstance(entries, str)
+        contenders = [_read(*_named(entry)) for entry in (entries if many else [entries])]  # type: ignore[union-attr]
+    if not contenders:
+        raise InputError("there is no policy to compare")
+    name, count = Counter(contender.name for contender in contenders).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"{count} policies are called {name}; write NAME=POLICY to rename one")
+    return contenders
+
+
+def _named(entry: Any) -> tuple[str, Any]:
+    if isinstance(entry, os.PathLike):
+        return os.fspath(entry), entry
+    if not isinstance(entry, str):
+        return getattr(entry, "__name__", type(entry).__name__), entry
+    labelled = None if os.path.exists(entry) else _LABEL.fullmatch(entry)
+    return (labelled[1], labelled[2]) if labelled else (entry, entry)
+
+
+def _read(name: str, entry: Any) -> Contender:
+    if isinstance(entry, str | os.PathLike):
+        return _read_text(name, os.fspath(entry))
+    members = entry if isinstance(entry, list | tuple) and entry else [entry]
+    if all(isinstance(member, str | os.PathLike) for member in members):
+        return _from_runs(name, [os.fspath(member) for member in members], {}, {})
+    for member in members:
+        check_policy(name, member)
+    return Contender(name, players=tuple(members))
+
+
+def _read_text(name: str, text: str) -> Contender:
+    """Read `POLICY[@KEY=VALUE ...]`, where POLICY may be several runs joined by commas."""
+    policy, *changes = [text] if os.path.exists(text) else _BEFORE_CHANGE.split(text)
+    settings = dict(change.split("=", 1) for change in changes)
+    options = {
+        option: settings.pop(key)
+        for key in list(settings)
+        if (option := key.replace("-", "_")) in OWN_OPTIONS
+    }
+    if policy in hadoop_contenders.STOCK:
+        return Contender(name, policy, (None,), hadoop_contenders.STOCK[policy] | settings, options)
+    if policy in baselines.POLICIES:
+        return Contender(name, policy, (policy,), settings, options)
+    if os.path.isdir(policy):
+        return _from_runs(name, [policy], settings, options)
+    if "," in policy:
+        if set(policy.split(",")) & {*hadoop_contenders.STOCK, *baselines.POLICIES}:
+            raise InputError(
+                f"{text}: commas join the runs of one method; put spaces between policies"
+            )
+        return _from_runs(name, policy.split(","), settings, options)
+    if "@" in policy and os.sep not in policy:
+        raise InputError(f"{text}: expected KEY=VALUE after @")
+    get_policy(policy)
+    return Contender(name, None, (policy,), settings, options)
+
+
+def _from_runs(
+    name: str, paths: list[str], settings: dict[str, str], options: dict[str, Any]
+) -> Contender:
+    folders = [folder for path in paths for folder in run_folder.find_runs(path)]
+    if len({folder.resolve() for folder in folders}) < len(folders):
+        raise InputError(f"{name} lists the same run twice, which would understate its spread")
+    # Weights are read here, and travel with the task: a worker may not see the folder.
+    players = tuple(run_folder.load_policy(folder) for folder in folders)
+    trained_on = tuple(each for folder in folders for each in run_folder.read_scenarios(folder))
+    # A run that left one kind of decision to Hadoop never learnt to take it.
+    controls = {scenario.control for scenario in trained_on}
+    if len(controls) == 1 and controls != {"both"}:
+        options = {"control": controls.pop()} | options
+    return Contender(name, None, players, settings, options, trained_on)

@@ -1,0 +1,144 @@
+"""Plays one batch of episodes, in whichever thread, process or machine it is sent to."""
+
+import hashlib
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from numpy.typing import NDArray
+
+from yarn_agents.evaluation.playing.contenders import Player
+from yarn_agents.evaluation.playing.lookup import PerEpisode, Policy, get_policy
+from yarn_agents.evaluation.playing.timeline import Timeline, make_timeline
+from yarn_agents.policies.compiled import CompiledPolicy
+from yarn_env import InputError
+from yarn_env.env import YarnEnv
+from yarn_env.resolution import Resolved
+from yarn_env.vector import YarnVectorEnv
+
+
+@dataclass(frozen=True)
+class EpisodeBatch:
+    name: str  # the contender's, for messages
+    lineup: int  # an index into the scenarios that all batches share
+    player: Player | None
+    seeds: Sequence[int]
+    keep_jobs: bool
+
+
+@dataclass(frozen=True)
+class EpisodeResult:
+    seed: int
+    metrics: dict[str, float]
+    finished_digest: bytes  # equal for two episodes of one seed if the same jobs finished
+    rejected: dict[str, str]  # job name to reason
+    jobs: dict[str, NDArray]  # empty unless the batch keeps them
+    timeline: Timeline | None  # if the scenario keeps an event log
+
+    @property
+    def truncated(self) -> bool:
+        """Whether the deadline, or a wrapper, cut it short."""
+        return self.metrics["unfinished_jobs"] > 0
+
+
+def play_batch(scenarios: Sequence[Resolved], batch: EpisodeBatch) -> list[EpisodeResult]:
+    resolved, player = scenarios[batch.lineup], batch.player
+    try:
+        if isinstance(player, str):
+            player = get_policy(player, batch.seeds[0])
+        if player is None or isinstance(player, CompiledPolicy):
+            return list(_play_compiled(resolved, batch, player))
+        with _blaming_the_policy():
+            if isinstance(player, PerEpisode):
+                return list(_play_in_turn(resolved, batch, player))
+            return list(_play_together(resolved, batch, player))
+    except InputError as error:
+        raise InputError(f"{batch.name}: {error}") from error.__cause__
+
+
+def _play_compiled(
+    resolved: Resolved, batch: EpisodeBatch, policy: CompiledPolicy | None
+) -> Iterator[EpisodeResult]:
+    env = YarnEnv(scenario=resolved)
+    for seed in batch.seeds:
+        env.reset(seed=seed)
+        if policy:
+            env.play(policy.act, policy.parameters)
+        else:
+            env.rollout()
+        yield _result(resolved, batch, seed, env)
+
+
+def _play_in_turn(
+    resolved: Resolved, batch: EpisodeBatch, player: PerEpisode
+) -> Iterator[EpisodeResult]:
+    env = YarnEnv(scenario=resolved)
+    wrapped: gymnasium.Env = env
+    for wrap in player.wrappers:
+        wrapped = wrap(wrapped)
+    with wrapped:
+        for seed in batch.seeds:
+            observation, _ = wrapped.reset(seed=seed)
+            act = player.start(wrapped)
+            terminated = truncated = False
+            while not (terminated or truncated):
+                observation, _, terminated, truncated, _ = wrapped.step(_actions(act(observation)))
+            yield _result(resolved, batch, seed, env)
+
+
+def _play_together(
+    resolved: Resolved, batch: EpisodeBatch, policy: Policy
+) -> Iterator[EpisodeResult]:
+    envs = YarnVectorEnv(len(batch.seeds), AutoresetMode.DISABLED, scenario=resolved)
+    observations, _ = envs.reset(seed=list(batch.seeds))
+    if hasattr(policy, "reset"):
+        policy.reset(batch.seeds)
+    ended = np.zeros(envs.num_envs, dtype=bool)
+    while not ended.all():
+        observations, _, terminated, truncated, _ = envs.step(_actions(policy(observations)))
+        ended |= terminated | truncated
+    for index, seed in enumerate(batch.seeds):
+        yield _result(resolved, batch, seed, envs, index)
+
+
+def _actions(returned: Any) -> Any:
+    if isinstance(returned, tuple) and len(returned) == 2 and not np.isscalar(returned[1]):
+        raise InputError("the policy returned a pair, as `predict` does; return its first item")
+    return returned
+
+
+def _result(
+    resolved: Resolved, batch: EpisodeBatch, seed: int, env: Any, *index: int
+) -> EpisodeResult:
+    """Collect an ended episode. `index` picks one environment of a vector."""
+    metrics, jobs = env.metrics(*index), env.job_results(*index)
+    timeline = None
+    if resolved.scenario.event_log:
+        timeline = make_timeline(env.events(*index), jobs, resolved.cluster)
+    return EpisodeResult(
+        seed=seed,
+        metrics=metrics,
+        finished_digest=hashlib.sha256(jobs["finished"].tobytes()).digest(),
+        rejected=env.rejected_jobs[index[0]] if index else env.rejected_jobs,
+        jobs=jobs if batch.keep_jobs else {},
+        timeline=timeline,
+    )
+
+
+@contextmanager
+def _blaming_the_policy() -> Iterator[None]:
+    """Turn a policy's own failure into a message that says where it happened."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        raise InputError(
+            f"the policy failed at {frame.filename}:{frame.lineno}: {type(error).__name__}: {error}"
+        ) from error

@@ -1,0 +1,130 @@
+"""The outcome of a comparison, as the one document that every output is made from."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from rich.console import RenderableType
+
+from yarn_agents.evaluation.playing.play import EpisodeResult
+from yarn_agents.evaluation.reporting import terminal
+from yarn_agents.evaluation.scoring.intervals import Estimate
+from yarn_agents.evaluation.scoring.scores import ContenderResults, speedup
+from yarn_agents.evaluation.scoring.settings_search import BestSettings
+from yarn_env import InputError
+from yarn_env.resolution import Resolved
+
+DOCUMENT_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Mapping[str, Any]):
+    """Reads as the document that `--json` prints, and prints as the table.
+
+    `result["policies"][name][metric]` has the keys mean, low and high. `records[name]` holds
+    every episode, with its metrics.
+    """
+
+    resolved: Resolved
+    records: Mapping[str, ContenderResults]
+    baseline: str
+    notes: Sequence[str]
+    search: BestSettings | None = None  # if tuned-hadoop played
+    as_recorded: str | None = None  # the contender to set beside a trace's recorded times
+    recommendation: Mapping[str, Any] | None = None
+
+    def speedup(self, name: str, over: str | None = None, metric: str = "jct_s") -> Estimate | None:
+        """Return the paired ratio of `over`'s metric to `name`'s, or None if it would mislead."""
+        over = over or self.baseline
+        for each in (name, over):
+            if each not in self.records:
+                raise InputError(f"{each!r} is not among the policies: {', '.join(self.records)}")
+        return speedup(self.records[name], self.records[over], metric)
+
+    def keyed_episodes(self) -> Iterator[tuple[tuple[str, int, int], EpisodeResult]]:
+        """Yield every episode, after its policy's name, its training run's index and its seed."""
+        for name, record in self.records.items():
+            for run, episodes in enumerate(record.runs):
+                for episode in episodes:
+                    yield (name, run, episode.seed), episode
+
+    def __getitem__(self, key: str) -> Any:
+        return self._document[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._document)
+
+    def __len__(self) -> int:
+        return len(self._document)
+
+    def __rich__(self) -> RenderableType:
+        return terminal.render(self)
+
+    def __repr__(self) -> str:
+        return terminal.as_text(self)
+
+    @cached_property
+    def _document(self) -> dict[str, Any]:
+        records, episodes = self.records, self.records[self.baseline].runs[0]
+        document = {
+            "version": DOCUMENT_VERSION,
+            "policies": {name: record.estimates() for name, record in records.items()},
+            "baseline": self.baseline,
+            "speedups": {name: self._speedups(name) for name in records},
+            "runs": {name: _spread(one) for name, one in records.items() if len(one.runs) > 1},
+            "episodes": len(episodes),
+            "seed": episodes[0].seed,
+            "nodes": len(self.resolved.cluster.nodes),
+            "scenario": self.resolved.scenario.model_dump(mode="json"),
+            "settings": dict(self.resolved.settings.properties),
+            "rejected": {name: jobs for name in records if (jobs := _rejected(records[name]))},
+            "skipped": dict(self.resolved.skipped),
+            "assumed": list(self.resolved.assumed),
+            "ignored": dict(self.resolved.settings.ignored),
+            "notes": list(self.notes),
+            "search": asdict(self.search) if self.search else None,
+            "recorded": self._recorded(),
+            "recommendation": self.recommendation,
+        }
+        return {key: value for key, value in document.items() if value is not None}
+
+    def _speedups(self, name: str) -> dict[str, Estimate]:
+        ratios = {other: self.speedup(name, other) for other in self.records if other != name}
+        return {other: ratio for other, ratio in ratios.items() if ratio}
+
+    def _recorded(self) -> dict[str, Any] | None:
+        if self.as_recorded is None:
+            return None
+        record = self.records[self.as_recorded]
+        recorded, simulated = record.column("recorded_jct_s"), record.column("jct_s")
+        known = ~np.isnan(recorded) & record.column("finished")
+        if not known.any():
+            return None
+        return {
+            "policy": self.as_recorded,
+            "jobs": round(np.count_nonzero(known) / len(record.runs[0])),
+            "recorded": _quantiles(recorded[known]),
+            "simulated": _quantiles(simulated[known]),
+        }
+
+
+def _spread(record: ContenderResults) -> dict[str, Any]:
+    means = record.scores("jct_s").mean(axis=1)
+    return {"jct_s": means.tolist(), "deviation_s": float(means.std(ddof=1))}
+
+
+def _rejected(record: ContenderResults) -> dict[str, list[str]]:
+    """Return the names of the jobs rejected in any episode, by reason."""
+    names: dict[str, dict[str, None]] = {}
+    for episode in record:
+        for job, reason in episode.rejected.items():
+            names.setdefault(reason, {})[job] = None
+    return {reason: list(jobs) for reason, jobs in names.items()}
+
+
+def _quantiles(times_s: NDArray[np.float64]) -> dict[str, float]:
+    median_s, p90_s = np.quantile(times_s, (0.5, 0.9)).tolist()
+    return {"mean_s": float(times_s.mean()), "median_s": median_s, "p90_s": p90_s}

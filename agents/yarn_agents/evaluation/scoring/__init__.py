@@ -1,0 +1,1 @@
+"""Turns episodes into estimates, caveats and the best settings."""

@@ -1,0 +1,1 @@
+"""The algorithms that improve the network's weights."""

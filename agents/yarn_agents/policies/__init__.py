@@ -1,0 +1,1 @@
+"""Compiled policies, the network, and the run folders that hold its weights. None needs torch."""

@@ -1,0 +1,1 @@
+"""The agent's interface: its decisions, actions and observations."""

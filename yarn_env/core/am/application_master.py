@@ -1,0 +1,273 @@
+"""The application master: once per interval it learns what ended, and asks for what is ready."""
+
+from yarn_env.core.clock.events import MASTER_CALL, MASTER_SWEEP, MASTER_TIMER, post, wake_master
+from yarn_env.core.clock.sleepers import bucket_at, next_sweep_ms
+from yarn_env.core.nm.executor import kill
+from yarn_env.core.records.event_log import log
+from yarn_env.core.records.work_estimates import (
+    estimate_work_left,
+    note_finished_stage,
+    note_waiting,
+    rank_caller,
+    set_backlog,
+)
+from yarn_env.core.rm.applications import (
+    clear_blacklist,
+    end_job,
+    free_ask,
+    free_container,
+    stop_sleeping,
+)
+from yarn_env.core.rm.asks import (
+    ask_again,
+    list_unstarted,
+    new_ask,
+    send,
+    state_preferences,
+    unlist_unstarted,
+)
+from yarn_env.core.rm.guaranteed.leaf_queues import submit
+from yarn_env.core.rm.opportunistic.allocator import add_ask, begin_call, set_blacklisted
+from yarn_env.core.rm.opportunistic.sorted_nodes import best_nodes
+from yarn_env.core.rm.placement_processor import process_request
+from yarn_env.core.state.codes import (
+    APP_RUNNING,
+    KILLED_BY_APPMASTER,
+    LOG_WITHDRAW,
+    NEVER,
+    NONE,
+    PAUSED,
+    QUEUED,
+    SENT,
+    SUCCESS,
+)
+from yarn_env.core.state.linked_lists import append, first, remove
+from yarn_env.core.state.sizes import fits_in
+from yarn_env.core.state.world import World
+from yarn_env.jit.kernel import kernel
+
+
+@kernel
+def start_master(w: World, a: int) -> None:
+    app = w.apps[a]
+    app.state = APP_RUNNING
+    app.call_anchor_ms = app.call_due_ms = app.last_start_ms = w.run.now_ms
+    post(w, w.run.now_ms, MASTER_CALL, app.job, a)
+
+
+@kernel
+def _goes_to_processor(w: World, k: int) -> bool:
+    return w.config.placement_processor and w.admitted[w.asks[k].admitted].scheduling_request
+
+
+@kernel
+def _send_ask(w: World, k: int) -> None:
+    ask = w.asks[k]
+    if _goes_to_processor(w, k):
+        w.apps[ask.app].placing = True
+    elif ask.outstanding and not ask.opportunistic:
+        state_preferences(w, k)
+        submit(w, k)
+
+
+@kernel
+def _open_stage(w: World, a: int, stage: int) -> None:
+    k = new_ask(w, a, stage, w.stage_plans[stage].admitted, w.stage_plans[stage].tasks)
+    add_ask(w, k)
+    _send_ask(w, k)
+
+
+@kernel
+def _fetch_node_list(w: World, a: int) -> None:
+    """Under distributed scheduling each response names the RM's best nodes, from a cache."""
+    monitor = w.monitor
+    if monitor.shared == 0 or w.run.now_ms - monitor.shared_ms > w.config.sort_interval_ms:
+        monitor.shared = best_nodes(w)
+        monitor.shared_ms = w.run.now_ms
+        for at in range(monitor.shared):
+            w.shared_nodes[at] = w.best_nodes[at]
+    w.apps[a].listed_nodes = monitor.shared
+    for at in range(monitor.shared):
+        w.app_nodes[a * len(w.best_nodes) + at] = w.shared_nodes[at]
+
+
+@kernel
+def _register(w: World, a: int) -> None:
+    app = w.apps[a]
+    app.registered = True
+    k = first(app.asks)
+    while k != NONE:
+        _send_ask(w, k)
+        k = w.ask_links[k].after
+    if not app.opened:
+        app.opened = True
+        job = w.jobs[app.job]
+        for stage in range(job.first_stage, job.first_stage + job.stages):
+            w.parents_left[stage] = w.stages[stage].parents
+            if w.stages[stage].parents == 0:
+                _open_stage(w, a, stage)
+    if w.config.distributed:
+        _fetch_node_list(w, a)
+
+
+@kernel
+def _finish_stage(w: World, k: int) -> None:
+    a, plan = w.asks[k].app, w.stage_plans[w.asks[k].stage]
+    note_finished_stage(w, w.asks[k])
+    remove(w.ask_links, w.apps[a].asks, k)
+    free_ask(w, k)
+    w.apps[a].stages_left -= 1
+    for at in range(plan.first_child, plan.first_child + plan.children):
+        child = w.children[at]
+        w.parents_left[child] -= 1
+        if w.parents_left[child] == 0:
+            _open_stage(w, a, child)
+
+
+@kernel
+def _learn(w: World, c: int) -> None:
+    container = w.containers[c]
+    k = container.ask
+    ask = w.asks[k]
+    remove(w.owner_links, w.apps[ask.app].news, c)
+    if container.exit_status != SUCCESS:
+        ask_again(w, c)
+        _send_ask(w, k)
+        return
+    w.tally.finished_tasks += 1
+    duration_ms = w.groups[container.group].duration_ms
+    w.tally.useful_vcore_ms += duration_ms * float(w.admitted[ask.admitted].granted.vcores)
+    w.apps[ask.app].tasks_left -= 1
+    ask.finished += 1
+    ask.finished_sum_ms += container.ran_ms
+    free_container(w, c)
+    if ask.finished == ask.tasks:
+        _finish_stage(w, k)
+
+
+@kernel
+def _avoid(w: World, a: int, n: int) -> None:
+    # As MapReduce does, give up on a blacklist that has grown to bar too many nodes.
+    if w.apps[a].blacklisted >= w.config.blacklist_limit:
+        clear_blacklist(w, a)
+    if w.config.blacklist_limit:
+        set_blacklisted(w, a, n, True)
+
+
+@kernel
+def clear_blacklist_if_stuck(w: World, a: int) -> None:
+    """No node was found. If the job has long been stuck, its blacklist may bar all that suit it."""
+    app = w.apps[a]
+    if app.unstarted.length == 0 and w.run.now_ms - app.last_start_ms > w.config.start_timeout_ms:
+        clear_blacklist(w, a)
+
+
+@kernel
+def _withdraw_late(w: World, a: int) -> None:
+    """Hadoop will queue a container where it can never fit, so the AM has to give up on it."""
+    unstarted = w.apps[a].unstarted
+    while unstarted.length:
+        c = unstarted.head
+        container = w.containers[c]
+        if w.run.now_ms - container.sent_ms < w.config.start_timeout_ms:
+            return
+        unlist_unstarted(w, c)
+        state = container.state
+        if state == PAUSED and fits_in(container.held, w.nodes[container.node].total):
+            list_unstarted(w, c)  # it has progress to lose, and its turn will come
+        elif state == SENT or state == QUEUED or state == PAUSED:
+            w.tally.withdrawn += 1
+            log(w, LOG_WITHDRAW, c, KILLED_BY_APPMASTER)
+            kill(w, c, KILLED_BY_APPMASTER)
+            _avoid(w, a, container.node)
+
+
+@kernel
+def _process_requests(w: World, a: int) -> None:
+    app = w.apps[a]
+    app.placing = False
+    k = first(app.asks)
+    while k != NONE:
+        if _goes_to_processor(w, k) and process_request(w, k):
+            app.placing = True
+        k = w.ask_links[k].after
+
+
+@kernel
+def _could_be_served(w: World) -> bool:
+    return w.config.distributed or w.monitor.open_nodes > 0
+
+
+@kernel
+def call(w: World, a: int) -> None:
+    """Make an allocate call. If it has opportunistic asks, it stays open until `end_call`."""
+    app = w.apps[a]
+    stop_sleeping(w, a)
+    changed = app.news.length > 0 or not app.registered
+    if not app.registered:
+        _register(w, a)
+    while app.news.length:
+        _learn(w, app.news.head)
+    if app.stages_left == 0:
+        end_job(w, a)
+        return
+    _withdraw_late(w, a)
+    if app.placing:
+        _process_requests(w, a)
+    while app.granted.length:
+        c = app.granted.head
+        remove(w.owner_links, app.granted, c)
+        send(w, c)
+    served = app.wanted_weight > 0 and _could_be_served(w)
+    if changed or served:
+        estimate_work_left(w, app)
+        if app.wanted_weight:
+            rank_caller(w, app)
+    if served:
+        begin_call(w, a)
+    else:
+        end_call(w, a)
+
+
+@kernel
+def end_call(w: World, a: int) -> None:
+    """Arrange the next call that could change anything."""
+    app, config = w.apps[a], w.config
+    w.call.app = NONE
+    app.call_due_ms = NEVER
+    set_backlog(w, app, app.wanted_weight)
+    note_waiting(w, app)
+    if config.distributed:
+        _fetch_node_list(w, a)
+    asks_again = app.placing or (app.wanted_weight > 0 and _could_be_served(w))
+    if asks_again or config.distributed or config.run_idle_events:
+        wake_master(w, a)
+        return
+    if app.wanted_weight:
+        app.bucket = bucket_at(w.master_wheel, config.am_heartbeat_ms, w.run.now_ms)
+        append(w.app_links, w.master_wheel[app.bucket], a)
+        w.run.sleepers += 1
+    if app.unstarted.length and not app.timer_posted:
+        app.timer_posted = True
+        due_ms = w.containers[app.unstarted.head].sent_ms + config.start_timeout_ms
+        post(w, due_ms, MASTER_TIMER, app.job, a)
+
+
+@kernel
+def wake_sleeping_masters(w: World) -> None:
+    """Start a sweep if a node has opened to AMs that found none."""
+    if w.run.sleepers and w.monitor.open_nodes and not w.run.sweep_posted:
+        w.run.sweep_posted = True
+        post(w, w.run.now_ms, MASTER_SWEEP, 0, 0)
+
+
+@kernel
+def sweep_masters(w: World) -> None:
+    w.run.sweep_posted = w.run.sleepers > 0 and w.monitor.open_nodes > 0
+    if w.run.sweep_posted:
+        interval_ms = w.config.am_heartbeat_ms
+        a = first(w.master_wheel[bucket_at(w.master_wheel, interval_ms, w.run.now_ms)])
+        while a != NONE:
+            wake_master(w, a)
+            a = w.app_links[a].after
+        post(w, next_sweep_ms(w.master_wheel, interval_ms, w.run.now_ms), MASTER_SWEEP, 0, 0)

@@ -1,0 +1,196 @@
+"""The event loop: it runs until the agent has a choice, the episode ends or a table is full."""
+
+from yarn_env.core.agent.decisions import carry_out, draw, prepare_placement, prepare_reclaim
+from yarn_env.core.am.application_master import call, sweep_masters
+from yarn_env.core.clock import events
+from yarn_env.core.clock.calendar import take_event
+from yarn_env.core.engine.node_changes import change_node, lose_node, post_change, register_node
+from yarn_env.core.engine.node_events import (
+    arrive,
+    begin_work,
+    exit_container,
+    heartbeat,
+    report_load,
+    sort,
+)
+from yarn_env.core.engine.prefetch import prefetch_around, prefetch_next_event, prefetch_node
+from yarn_env.core.records.work_estimates import FIRST_TYPICAL_MS
+from yarn_env.core.rm.applications import post_submission, submit_job
+from yarn_env.core.rm.container_updates import apply_update, request_update
+from yarn_env.core.rm.guaranteed.capacity_scheduler import (
+    file_in_wheel,
+    scheduling_pass,
+    sweep_nodes,
+)
+from yarn_env.core.rm.guaranteed.leaf_queues import set_limits
+from yarn_env.core.rm.opportunistic.sorted_nodes import sort_nodes, start_monitor
+from yarn_env.core.state.codes import (
+    APP_RUNNING,
+    DECIDE,
+    GROW,
+    NEVER,
+    NO_DECISION,
+    NODE_ABSENT,
+    NODE_DECOMMISSIONING,
+    NONE,
+    PROMOTION,
+    SENT,
+    TERMINATED,
+    TRUNCATED,
+    YIELD_TO_PYTHON,
+)
+from yarn_env.core.state.world import World
+from yarn_env.jit.kernel import hot_kernel, kernel
+
+# Python gets control back this often, so that Ctrl-C works during a long rollout.
+_TURNS_PER_YIELD = 1 << 15
+
+
+@kernel
+def start(w: World) -> None:
+    """Bring zeroed tables to time 0: a cluster that is up, sorted and idle."""
+    w.run.started = True
+    w.run.passed_order = w.call.app = w.reclaim.target = NONE
+    w.ledger.typical_ms = FIRST_TYPICAL_MS
+    w.ledger.smallest_mb = w.ledger.smallest_vcores = NEVER
+    start_monitor(w)
+    w.monitor.sort_posted = True  # the sort below serves
+    for n in range(len(w.nodes)):
+        node, host = w.nodes[n], w.scheduler_nodes[n]
+        host.rack, host.partition = w.specs[n].rack, w.specs[n].partition
+        host.level = host.bucket = host.reserved_for = host.refused_stage = NONE
+        node.beat_due_ms = node.expires_ms = NEVER
+        node.state = NODE_ABSENT
+        node.silent = w.specs[n].joins_later
+        # Each node beats once in the interval before time 0, which sets its phase.
+        w.run.now_ms = -1 - draw(w) % w.config.heartbeat_ms
+        if node.silent:
+            w.ledger.smallest_mb = 0
+        else:
+            register_node(w, n)
+            node.beat_anchor_ms = w.run.now_ms
+            file_in_wheel(w, n)
+            if w.config.opportunistic_enabled:
+                report_load(w, n)
+    w.run.now_ms = 0
+    sort_nodes(w)
+    set_limits(w)
+    post_submission(w, 0)
+    post_change(w, 0)
+    if w.config.run_idle_events:
+        for n in range(len(w.nodes)):
+            events.wake_node(w, n)
+
+
+@kernel
+def _container_event(w: World, kind: int, c: int) -> None:
+    container = w.containers[c]
+    if kind == events.EXIT or kind == events.ARRIVAL:
+        if container.due_ms != w.run.now_ms or (kind == events.ARRIVAL) != (
+            container.state == SENT
+        ):
+            return
+        container.due_ms = NEVER
+        prefetch_around(w, c)
+        if kind == events.EXIT:
+            exit_container(w, c)
+        else:
+            arrive(w, c)
+    elif container.state < SENT:
+        return
+    elif kind == events.UPDATE_ARRIVAL:
+        apply_update(w, c)
+    elif kind == events.UPDATE_REQUEST or container.unstarted:
+        planned = kind == events.UPDATE_REQUEST
+        request_update(w, c, w.admitted[container.admitted].update if planned else PROMOTION)
+
+
+@kernel
+def _node_event(w: World, kind: int, n: int) -> None:
+    node = w.nodes[n]
+    if kind == events.HEARTBEAT:
+        prefetch_node(w, n)
+        if node.beat_due_ms != w.run.now_ms:
+            return
+        heartbeat(w, n)
+        if node.state != NODE_DECOMMISSIONING or w.scheduler_nodes[n].containers:
+            return
+    elif node.expires_ms != w.run.now_ms:
+        return
+    lose_node(w, n)
+
+
+@hot_kernel
+def _dispatch(w: World, kind: int, tie: int, row: int) -> None:
+    """Handle an event, unless its row has since been given to another container or job."""
+    if kind == events.HEARTBEAT or kind == events.NODE_EXPIRY:
+        _node_event(w, kind, row)
+    elif kind == events.MASTER_CALL:
+        app = w.apps[row]
+        if app.job == tie and app.call_due_ms == w.run.now_ms and app.state == APP_RUNNING:
+            call(w, row)
+    elif events.CONTAINER_EVENTS >> int(kind) & 1:
+        if w.containers[row].serial == tie:
+            _container_event(w, kind, row)
+    elif kind == events.NODE_SWEEP:
+        sweep_nodes(w)
+    elif kind == events.SORT:
+        sort(w)
+    elif kind == events.MASTER_SWEEP:
+        sweep_masters(w)
+    elif kind == events.SUBMISSION:
+        if row == w.run.next_job and w.jobs[row].submit_ms == w.run.now_ms:
+            submit_job(w, row)
+    elif kind == events.SCHEDULING_PASS:
+        scheduling_pass(w)
+    elif kind == events.NODE_CHANGE:
+        change_node(w, row)
+    elif w.apps[row].job == tie:
+        w.apps[row].timer_posted = False
+        events.wake_master(w, row)
+
+
+@kernel
+def _must_grow(w: World) -> bool:
+    run = w.run
+    return (
+        (run.containers.touched > run.containers.limit)
+        | (run.asks.touched > run.asks.limit)
+        | (run.apps.touched > run.apps.limit)
+        | (run.events > run.events_limit)
+        | (run.log_entries > run.log_limit)
+        | (run.rejections > run.rejections_limit)
+    )
+
+
+@kernel
+def advance(w: World, builtin_until_ms: int) -> int:
+    """Run on. Choices that come before `builtin_until_ms` are left to Hadoop's rule."""
+    run = w.run
+    for _ in range(_TURNS_PER_YIELD):
+        if _must_grow(w):
+            return GROW
+        if w.decision.kind != NO_DECISION:
+            if w.decision.is_choice and not w.decision.made:
+                if run.now_ms >= builtin_until_ms:
+                    return DECIDE
+                w.tally.decisions += 1
+            carry_out(w, w.decision.choice if w.decision.made else w.decision.builtin)
+            w.decision.made = False
+        for at in range(run.launched):
+            begin_work(w, w.launched[at])
+        run.launched = 0
+        if w.reclaim.target != NONE:
+            w.decision.is_choice = prepare_reclaim(w)
+        elif w.call.app != NONE:
+            w.decision.is_choice = prepare_placement(w)
+        elif w.tally.finished_jobs == w.totals.jobs:
+            return TERMINATED
+        else:
+            order, row = take_event(w) if run.events else (NONE, NONE)
+            if order == NONE or run.now_ms > w.totals.deadline_ms:
+                run.now_ms, run.events = w.totals.deadline_ms, 0
+                return TRUNCATED
+            prefetch_next_event(w)
+            _dispatch(w, order >> events.KIND_SHIFT, order & events.TIE_MASK, row)
+    return YIELD_TO_PYTHON

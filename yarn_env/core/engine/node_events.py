@@ -1,0 +1,148 @@
+"""The node manager: containers arrive, run and end, and heartbeats tell the RM."""
+
+from yarn_env.core.am.application_master import start_master, wake_sleeping_masters
+from yarn_env.core.clock.events import beat_now, wake_master, wake_node
+from yarn_env.core.nm.container_scheduler import (
+    release,
+    schedule_container,
+    shed,
+    update_queuing_limit,
+    wait_queue_length,
+)
+from yarn_env.core.records.event_log import log
+from yarn_env.core.records.work_estimates import note_waiting
+from yarn_env.core.rm.applications import deliver
+from yarn_env.core.rm.asks import list_unstarted, post_finish, unlist_unstarted
+from yarn_env.core.rm.container_updates import approve_waiting_updates
+from yarn_env.core.rm.guaranteed.capacity_scheduler import assign_on_heartbeat
+from yarn_env.core.rm.opportunistic.load_monitor import update_node
+from yarn_env.core.rm.opportunistic.sorted_nodes import post_sort, queue_length_limit, sort_nodes
+from yarn_env.core.state.codes import (
+    ENDED,
+    LOG_RESUME,
+    LOG_START,
+    NEVER,
+    NODE_DECOMMISSIONING,
+    PAUSED,
+    PAUSING,
+    QUEUED,
+    RUNNING,
+    SUCCESS,
+)
+from yarn_env.core.state.linked_lists import append, remove
+from yarn_env.core.state.rows import Container
+from yarn_env.core.state.sizes import add
+from yarn_env.core.state.world import World
+from yarn_env.jit.kernel import hot_kernel, kernel
+
+
+@kernel
+def arrive(w: World, c: int) -> None:
+    container = w.containers[c]
+    container.state = QUEUED
+    container.arrived = True
+    add(w.nodes[container.node].unfinished, container.held, 1)
+    schedule_container(w, c)
+    if w.config.opportunistic_enabled:
+        wake_node(w, container.node)
+
+
+@kernel
+def begin_work(w: World, c: int) -> None:
+    """A container was launched or resumed."""
+    container, now_ms = w.containers[c], w.run.now_ms
+    log(w, LOG_RESUME if container.ran_ms else LOG_START, c, 0)
+    container.started_ms = now_ms
+    if container.master:
+        start_master(w, container.app)
+        return
+    if container.ran_ms == 0:
+        w.tally.starts += 1
+        w.tally.wait_ms += now_ms - container.asked_ms
+    unlist_unstarted(w, c)
+    note_waiting(w, w.apps[container.app])
+    w.apps[container.app].last_start_ms = now_ms
+    container.working = True
+    w.asks[container.ask].running += 1
+    w.asks[container.ask].started_sum_ms += now_ms - container.ran_ms
+    post_finish(w, c)
+
+
+@kernel
+def end_work(w: World, container: Container) -> None:
+    if container.state == RUNNING:
+        container.stopped_ms = w.run.now_ms
+    if container.working:
+        container.working = False
+        w.asks[container.ask].running -= 1
+        w.asks[container.ask].started_sum_ms -= container.started_ms - container.ran_ms
+        container.ran_ms += container.stopped_ms - container.started_ms
+
+
+@kernel
+def exit_container(w: World, c: int) -> None:
+    """A container's process has finished, died or paused."""
+    container = w.containers[c]
+    n = container.node
+    end_work(w, container)
+    if container.state == PAUSING:
+        container.state = PAUSED
+        list_unstarted(w, c)
+        release(w, c)
+        wake_node(w, n)
+        wake_master(w, container.app)
+        return
+    if container.state == RUNNING:
+        container.exit_status = SUCCESS
+    container.state = ENDED
+    release(w, c)
+    if container.arrived:
+        container.arrived = False
+        add(w.nodes[n].unfinished, container.held, -1)
+    append(w.queue_links, w.nodes[n].ended, c)
+    beat_now(w, n)
+
+
+@hot_kernel
+def report_load(w: World, n: int) -> None:
+    node = w.nodes[n]
+    w.cluster_nodes[n].periodic = True
+    leaving = node.state == NODE_DECOMMISSIONING
+    # Hadoop's nodes never fill in their estimate of waiting time.
+    length, capacity = wait_queue_length(node), w.config.queue_capacity
+    update_node(w, n, length, capacity, 0, node.total, node.unfinished, leaving)
+
+
+@kernel
+def heartbeat(w: World, n: int) -> None:
+    node = w.nodes[n]
+    node.beat_anchor_ms = w.run.now_ms
+    node.beat_due_ms = NEVER
+    while node.ended.length:
+        c = node.ended.head
+        remove(w.queue_links, node.ended, c)
+        deliver(w, c)
+    if w.scheduler_nodes[n].updates.length:
+        approve_waiting_updates(w, n)
+    assign_on_heartbeat(w, n)
+    if w.config.opportunistic_enabled:
+        report_load(w, n)
+        wake_sleeping_masters(w)
+        if update_queuing_limit(w, n, queue_length_limit(w)):
+            shed(w, n)
+    if w.config.run_idle_events:
+        wake_node(w, n)
+
+
+@kernel
+def sort(w: World) -> None:
+    """Sort the monitor's records, and wake the nodes that a lower limit will make shed."""
+    before = queue_length_limit(w)
+    sort_nodes(w)
+    limit = queue_length_limit(w)
+    if limit < before:
+        for n in range(len(w.nodes)):
+            if w.nodes[n].opportunistic_queue.length > limit:
+                wake_node(w, n)
+    if w.config.run_idle_events:
+        post_sort(w)

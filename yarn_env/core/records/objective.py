@@ -1,0 +1,51 @@
+"""The cost that the reward pays: time that jobs spend in the system, and wasted work."""
+
+from yarn_env.core.state.codes import APP_ENDED, APP_FREE
+from yarn_env.core.state.world import World
+from yarn_env.jit.kernel import kernel
+
+# Slowdown is measured against at least this, so that tiny jobs do not dominate it.
+SLOWDOWN_FLOOR_MS = 10_000
+
+
+@kernel
+def _rate(w: World, job: int) -> float:
+    if w.config.slowdown_objective:
+        return 1000 / max(w.job_plans[job].ideal_ms, SLOWDOWN_FLOOR_MS)
+    return 1.0
+
+
+@kernel
+def _cost(w: World) -> float:
+    return w.tally.cost + w.tally.cost_rate * (w.run.now_ms - w.tally.cost_ms)
+
+
+@kernel
+def count_job(w: World, job: int, by: int) -> None:
+    """A job enters the system, or leaves it with `by` -1."""
+    tally = w.tally
+    tally.cost = _cost(w)
+    tally.cost_ms = w.run.now_ms
+    tally.cost_rate += by * _rate(w, job)
+    if by < 0 and w.config.slowdown_objective:
+        # No slowdown counts as less than 1.
+        tally.cost += max(1000 - _rate(w, job) * (w.run.now_ms - w.jobs[job].submit_ms), 0.0)
+
+
+def reprice(w: World) -> None:
+    """Work out the cost per millisecond again, after the jobs' durations have been redrawn."""
+    w.tally.cost, w.tally.cost_ms = _cost(w), w.run.now_ms
+    apps = (w.apps[a] for a in range(w.run.apps.touched))
+    w.tally.cost_rate = sum(_rate(w, app.job) for app in apps if APP_FREE < app.state < APP_ENDED)
+
+
+@kernel
+def pay(w: World) -> tuple[float, float]:
+    """Return the reward and the seconds since the last step."""
+    tally = w.tally
+    cost = _cost(w) + w.config.waste_price * tally.wasted_vcore_ms
+    reward = (tally.paid_cost - cost) / (1000 * w.totals.jobs)
+    elapsed_s = (w.run.now_ms - tally.paid_ms) / 1000
+    tally.paid_cost = cost
+    tally.paid_ms = w.run.now_ms
+    return reward, elapsed_s

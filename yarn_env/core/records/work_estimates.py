@@ -1,0 +1,97 @@
+"""Estimates of the work that jobs have left, and their ranking by it, for the observation.
+
+Estimates use only what has been seen: how long finished tasks took, and how long running ones
+have run.
+"""
+
+import math
+
+from yarn_env.core.state.codes import NONE
+from yarn_env.core.state.linked_lists import first
+from yarn_env.core.state.rows import App, StageRequest
+from yarn_env.core.state.sizes import WEIGHT_PER_VCORE
+from yarn_env.core.state.world import BACKLOG_LEVELS, World
+from yarn_env.jit.kernel import kernel
+
+FIRST_TYPICAL_MS = 10_000.0  # until a stage has finished
+BREADTH_UNIT = math.sqrt(WEIGHT_PER_VCORE)
+_LEVELS_PER_DOUBLING = 5
+_LOWEST_LOG2_WORK = 13
+
+
+@kernel
+def _running_ms(w: World, ask: StageRequest) -> float:
+    return w.run.now_ms - ask.started_sum_ms / ask.running if ask.running else 0.0
+
+
+@kernel
+def task_estimate_ms(w: World, ask: StageRequest) -> float:
+    """Estimate the mean duration of a stage's tasks."""
+    running_ms = _running_ms(w, ask)
+    if ask.finished == 0:
+        return w.ledger.typical_ms + 0.8 * running_ms
+    # The first to finish are the shortest, so those still running speak for a longer mean.
+    mean_ms = ask.finished_sum_ms / ask.finished
+    bias = ask.running / (ask.running + 2 * ask.finished)
+    return mean_ms + bias * (max(mean_ms, running_ms) * 1.4 - mean_ms)
+
+
+@kernel
+def note_finished_stage(w: World, ask: StageRequest) -> None:
+    ledger = w.ledger
+    ledger.typical_stages += 1
+    ledger.typical_log_sum += math.log(max(ask.finished_sum_ms / ask.finished, 1.0))
+    ledger.typical_ms = math.exp(ledger.typical_log_sum / ledger.typical_stages)
+
+
+@kernel
+def estimate_work_left(w: World, app: App) -> None:
+    """Count the tasks of ready stages that have yet to start: the RM has not heard of others."""
+    work = 0.0
+    k = first(app.asks)
+    while k != NONE:
+        ask = w.asks[k]
+        unstarted = ask.tasks - ask.finished - ask.running
+        work += w.admitted[ask.admitted].weight * unstarted * task_estimate_ms(w, ask)
+        k = w.ask_links[k].after
+    app.work_left = work
+
+
+@kernel
+def set_backlog(w: World, app: App, weight: int) -> None:
+    """Set how much the job waits for, at its present level."""
+    change = weight - app.backlog_weight
+    if change:
+        app.backlog_weight = weight
+        w.ledger.backlog_weight += change
+        at = app.backlog_level + 1
+        while at <= BACKLOG_LEVELS:
+            w.backlog[at] += change
+            at += at & -at
+
+
+@kernel
+def note_waiting(w: World, app: App) -> None:
+    """Count the job again among those that wait for a task to start."""
+    weight = app.wanted_weight
+    if app.unstarted.length:
+        weight += (
+            app.unstarted.length * w.admitted[w.containers[app.unstarted.head].admitted].weight
+        )
+    breadth = int(math.sqrt(weight))
+    w.ledger.waiting_jobs += int(breadth > 0) - int(app.waiting_breadth > 0)
+    w.ledger.waiting_breadth += breadth - app.waiting_breadth
+    app.waiting_breadth = breadth
+
+
+@kernel
+def rank_caller(w: World, app: App) -> None:
+    """Find what jobs with less work left are waiting for. The caller's own asks do not count."""
+    set_backlog(w, app, 0)
+    level = int(_LEVELS_PER_DOUBLING * (math.log2(app.work_left + 1.0) - _LOWEST_LOG2_WORK))
+    app.backlog_level = min(max(level, 0), BACKLOG_LEVELS - 1)
+    ahead, at = 0, app.backlog_level
+    while at > 0:
+        ahead += w.backlog[at]
+        at &= at - 1
+    w.ledger.ahead_weight = ahead

@@ -1,0 +1,177 @@
+"""An application's life as the RM sees it: submission, ended containers, attempts and its end."""
+
+from yarn_env.core.clock.events import SUBMISSION, post, wake_master, wake_node
+from yarn_env.core.nm.executor import kill
+from yarn_env.core.records.event_log import log
+from yarn_env.core.records.objective import count_job
+from yarn_env.core.records.work_estimates import set_backlog
+from yarn_env.core.rm.asks import ask_again, new_ask, unlist_unstarted
+from yarn_env.core.rm.guaranteed.leaf_queues import (
+    add_application,
+    remove_application,
+    retract,
+    submit,
+    wake_scheduler,
+)
+from yarn_env.core.rm.ledger import book
+from yarn_env.core.rm.placement_processor import unplan
+from yarn_env.core.state.codes import (
+    ABORTED,
+    APP_ENDED,
+    APP_FREE,
+    APP_RUNNING,
+    APP_STARTING,
+    APP_WAITING,
+    FREE,
+    GRANTED,
+    LOG_END,
+    NEVER,
+    NONE,
+    PAUSED,
+    PLANNED,
+    REPORTED,
+    SENT,
+    SUCCESS,
+)
+from yarn_env.core.state.linked_lists import append, first, remove, take_row
+from yarn_env.core.state.world import World
+from yarn_env.jit.kernel import kernel
+from yarn_env.jit.tables import clear
+
+
+@kernel
+def post_submission(w: World, job: int) -> None:
+    """Post the first admitted job from `job` on. One at a time keeps the queue of events short."""
+    while job < len(w.jobs) and w.job_plans[job].rejected:
+        job += 1
+    w.run.next_job = job if job < len(w.jobs) else NONE
+    if job < len(w.jobs):
+        post(w, w.jobs[job].submit_ms, SUBMISSION, job, job)
+
+
+@kernel
+def clear_blacklist(w: World, a: int) -> None:
+    words = w.config.blacklist_words
+    for at in range(a * words, (a + 1) * words):
+        w.blacklists[at] = 0
+    w.apps[a].blacklisted = 0
+
+
+@kernel
+def submit_job(w: World, job: int) -> None:
+    a = take_row(w.app_links, w.run.apps)
+    app = w.apps[a]
+    clear(app)
+    clear_blacklist(w, a)
+    app.job = job
+    app.submit_ms = w.run.now_ms
+    app.state = APP_WAITING
+    app.master = app.bucket = NONE
+    app.call_due_ms = NEVER
+    app.stages_left = w.jobs[job].stages
+    app.tasks_left = w.job_plans[job].tasks
+    app.master_ask = new_ask(w, a, NONE, w.job_plans[job].master_admitted, 1)
+    count_job(w, job, 1)
+    add_application(w, a)
+    post_submission(w, job + 1)
+
+
+@kernel
+def free_container(w: World, c: int) -> None:
+    w.containers[c].state = FREE
+    append(w.owner_links, w.run.containers.free, c)
+
+
+@kernel
+def free_ask(w: World, k: int) -> None:
+    w.asks[k].app = NONE
+    append(w.ask_links, w.run.asks.free, k)
+
+
+@kernel
+def stop_sleeping(w: World, a: int) -> None:
+    app = w.apps[a]
+    if app.bucket != NONE:
+        remove(w.app_links, w.master_wheel[app.bucket], a)
+        app.bucket = NONE
+        w.run.sleepers -= 1
+
+
+@kernel
+def end_job(w: World, a: int) -> None:
+    app = w.apps[a]
+    app.state = APP_ENDED
+    w.ended_ms[app.job] = w.run.now_ms
+    w.tally.finished_jobs += 1
+    count_job(w, app.job, -1)
+    set_backlog(w, app, 0)
+    kill(w, app.master, SUCCESS)
+
+
+@kernel
+def deliver(w: World, c: int) -> None:
+    """The RM learns that a container has ended, and keeps the news for its AM."""
+    container = w.containers[c]
+    a = container.app
+    app = w.apps[a]
+    log(w, LOG_END, c, container.exit_status)
+    book(w, c, -1)
+    if container.booked_guaranteed:
+        wake_scheduler(w)
+    if container.update_waiting:
+        container.update_waiting = False
+        remove(w.update_links, w.scheduler_nodes[container.node].updates, c)
+    if container.state == GRANTED:
+        remove(w.owner_links, app.granted, c)
+    unlist_unstarted(w, c)
+    container.state = REPORTED
+    if not container.master:
+        if container.exit_status != SUCCESS:
+            w.tally.wasted_vcore_ms += container.ran_ms * float(container.held.vcores)
+            app.last_loss_ms = w.run.now_ms
+        append(w.owner_links, app.news, c)
+        wake_master(w, a)
+    elif app.state == APP_ENDED:
+        remove_application(w, a)
+        free_container(w, c)
+        free_ask(w, app.master_ask)
+        app.state = APP_FREE
+        append(w.app_links, w.run.apps.free, a)
+
+
+@kernel
+def new_attempt(w: World, a: int) -> None:
+    """Start again after the loss of an AM. Finished tasks stay finished; the rest are aborted."""
+    app = w.apps[a]
+    if app.state == APP_RUNNING:
+        app.state = APP_STARTING
+        app.call_due_ms = NEVER
+        app.registered = False
+        stop_sleeping(w, a)
+        set_backlog(w, app, 0)
+        k = first(app.asks)
+        while k != NONE:
+            retract(w, k)
+            w.asks[k].attempt = 0
+            k = w.ask_links[k].after
+        _abort_tasks(w, a)
+    ask_again(w, app.master)
+    submit(w, app.master_ask)
+
+
+@kernel
+def _abort_tasks(w: World, a: int) -> None:
+    for c in range(w.run.containers.touched):
+        container = w.containers[c]
+        if container.app != a:
+            continue
+        if container.state == PLANNED:
+            unplan(w, c)
+        elif container.state == GRANTED:
+            container.exit_status = ABORTED
+            w.tally.aborted += 1
+            deliver(w, c)
+            wake_node(w, container.node)
+        elif SENT <= container.state <= PAUSED:
+            w.tally.aborted += 1
+            kill(w, c, ABORTED)

@@ -1,0 +1,223 @@
+"""A stage's tasks: from outstanding, to granted, and back again if they are lost."""
+
+from yarn_env.core.clock.events import ARRIVAL, EXIT, PROMOTION_REQUEST, UPDATE_REQUEST, post
+from yarn_env.core.records.event_log import log, log_at
+from yarn_env.core.rm.ledger import book
+from yarn_env.core.state.codes import (
+    LOG_ASK,
+    LOG_GRANT,
+    NEVER,
+    NO_UPDATE,
+    NODE_LOCAL,
+    NONE,
+    OFF_SWITCH,
+    PENDING,
+    PROMOTION,
+    RACK_LOCAL,
+    SENT,
+)
+from yarn_env.core.state.linked_lists import append, remove, take_row
+from yarn_env.core.state.rows import StageRequest
+from yarn_env.core.state.sizes import copy_size
+from yarn_env.core.state.world import World
+from yarn_env.jit.kernel import hot_kernel, kernel
+from yarn_env.jit.tables import clear
+
+# An AM states the preferred hosts of this many guaranteed tasks of a stage at a time.
+LOCALITY_WINDOW = 64
+
+
+@kernel
+def new_ask(w: World, a: int, stage: int, d: int, count: int) -> int:
+    k = take_row(w.ask_links, w.run.asks)
+    ask = w.asks[k]
+    clear(ask)
+    ask.app = a
+    ask.stage = stage
+    ask.admitted = d
+    ask.tasks = count
+    ask.opportunistic = w.admitted[d].opportunistic
+    ask.priority = w.admitted[d].priority
+    ask.request_id = stage
+    ask.asked_ms = w.run.now_ms
+    ask.next_group = ask.next_task = NONE
+    if stage != NONE:
+        ask.next_group = w.stages[stage].first_group
+        ask.next_task = w.stage_plans[stage].first_task
+        ask.has_hosts = w.stage_plans[stage].has_hosts
+    _want(w, ask, count)
+    return k
+
+
+@kernel
+def _want(w: World, ask: StageRequest, count: int) -> None:
+    ask.outstanding += count
+    if ask.opportunistic:
+        w.apps[ask.app].wanted_weight += count * w.admitted[ask.admitted].weight
+    elif ask.submitted:
+        w.scheduler.pending_weight += count * w.admitted[ask.admitted].weight
+
+
+@kernel
+def _make_pending(w: World, c: int) -> None:
+    container = w.containers[c]
+    ask = w.asks[container.ask]
+    container.state = PENDING
+    container.node = container.serial = NONE
+    container.due_ms = NEVER
+    container.opportunistic = ask.opportunistic
+    copy_size(container.held, w.admitted[ask.admitted].granted)
+    append(w.owner_links, ask.pending, c)
+
+
+@kernel
+def unfold_task(w: World, k: int) -> None:
+    """Give the stage's next task a row. Tasks get theirs late, so state follows what is live."""
+    ask = w.asks[k]
+    c = take_row(w.owner_links, w.run.containers)
+    container = w.containers[c]
+    clear(container)
+    container.app = ask.app
+    container.ask = k
+    container.admitted = ask.admitted
+    container.master = ask.stage == NONE
+    container.group = ask.next_group
+    container.task = ask.next_task
+    container.asked_ms = ask.asked_ms
+    if not container.master:
+        ask.next_task += 1
+        ask.next_in_group += 1
+        if ask.next_in_group == w.groups[ask.next_group].count:
+            ask.next_group += 1
+            ask.next_in_group = 0
+    _make_pending(w, c)
+    log_at(w, ask.asked_ms, LOG_ASK, c, 0)
+
+
+@kernel
+def next_task(w: World, k: int) -> int:
+    if w.asks[k].pending.length == 0:
+        unfold_task(w, k)
+    return w.asks[k].pending.head
+
+
+@kernel
+def state_preferences(w: World, k: int) -> None:
+    """Give rows to the tasks among which the Capacity Scheduler looks for a local one."""
+    ask = w.asks[k]
+    if ask.has_hosts:
+        while ask.pending.length < min(ask.outstanding, LOCALITY_WINDOW):
+            unfold_task(w, k)
+
+
+@kernel
+def take_task(w: World, c: int) -> None:
+    ask = w.asks[w.containers[c].ask]
+    remove(w.owner_links, ask.pending, c)
+    _want(w, ask, -1)
+
+
+@hot_kernel
+def put_back(w: World, c: int) -> None:
+    _make_pending(w, c)
+    _want(w, w.asks[w.containers[c].ask], 1)
+
+
+@hot_kernel
+def ask_again(w: World, c: int) -> None:
+    """Begin a new attempt at a task. What it had done is lost."""
+    container = w.containers[c]
+    if container.ran_ms:
+        container.asked_ms = w.run.now_ms
+        container.lost_ms = max(container.lost_ms, container.ran_ms / slowdown(w, c))
+    container.ran_ms = container.version = container.known_version = container.exit_status = 0
+    container.update = NO_UPDATE
+    put_back(w, c)
+    log(w, LOG_ASK, c, 0)
+
+
+@hot_kernel
+def grant(w: World, c: int, n: int) -> None:
+    container = w.containers[c]
+    w.run.next_serial += 1
+    container.serial = w.run.next_serial
+    container.node = n
+    container.booked_guaranteed = not container.opportunistic
+    copy_size(container.booked, container.held)
+    book(w, c, 1)
+    log(w, LOG_GRANT, c, 0)
+
+
+@kernel
+def list_unstarted(w: World, c: int) -> None:
+    container = w.containers[c]
+    container.unstarted = True
+    container.sent_ms = w.run.now_ms
+    append(w.owner_links, w.apps[container.app].unstarted, c)
+
+
+@kernel
+def unlist_unstarted(w: World, c: int) -> None:
+    container = w.containers[c]
+    if container.unstarted:
+        container.unstarted = False
+        remove(w.owner_links, w.apps[container.app].unstarted, c)
+
+
+@kernel
+def _post_request(w: World, c: int, kind: int, after_ms: int) -> None:
+    # An AM sends containers during a call, so its later calls are whole intervals from now.
+    interval_ms = w.config.am_heartbeat_ms
+    calls = max((after_ms + interval_ms - 1) // interval_ms, 1)
+    post(w, w.run.now_ms + calls * interval_ms, kind, w.containers[c].serial, c)
+
+
+@hot_kernel
+def send(w: World, c: int) -> None:
+    """Hand a granted container to its node, which localises it and then schedules it."""
+    container = w.containers[c]
+    container.state = SENT
+    container.due_ms = w.run.now_ms + w.config.launch_delay_ms
+    post(w, container.due_ms, ARRIVAL, container.serial, c)
+    if container.master:
+        return
+    list_unstarted(w, c)
+    admitted = w.admitted[container.admitted]
+    if admitted.update != NO_UPDATE and (admitted.update != PROMOTION or container.opportunistic):
+        _post_request(w, c, UPDATE_REQUEST, admitted.update_after_ms)
+    if container.opportunistic and w.config.promote_after_ms != NEVER:
+        _post_request(w, c, PROMOTION_REQUEST, w.config.promote_after_ms)
+
+
+@kernel
+def locality(w: World, group: int, n: int) -> int:
+    """Return how near `n` is to what a group of tasks prefers, or NONE if it prefers nothing."""
+    nearest = NONE
+    start = w.groups[group].first_host
+    for at in range(start, start + w.groups[group].hosts):
+        place = w.places[w.group_hosts[at]]
+        if place.node == n or (place.whole_rack and place.rack == w.scheduler_nodes[n].rack):
+            return NODE_LOCAL
+        if place.rack != NONE:
+            nearest = max(
+                nearest, RACK_LOCAL if place.rack == w.scheduler_nodes[n].rack else OFF_SWITCH
+            )
+    return nearest
+
+
+@kernel
+def slowdown(w: World, c: int) -> float:
+    """Return how much longer the task takes on its container's node than on one it prefers."""
+    nearness = locality(w, w.containers[c].group, w.containers[c].node)
+    if nearness == RACK_LOCAL:
+        return w.config.rack_slowdown
+    return w.config.remote_slowdown if nearness == OFF_SWITCH else 1.0
+
+
+@kernel
+def post_finish(w: World, c: int) -> None:
+    """Post the end of a running task, unless something stops it first."""
+    container = w.containers[c]
+    runs_ms = int(w.groups[container.group].duration_ms * slowdown(w, c) + 0.5)
+    container.due_ms = container.started_ms + runs_ms - container.ran_ms
+    post(w, container.due_ms, EXIT, container.serial, c)

@@ -1,0 +1,1 @@
+"""The RM's allocation of opportunistic containers. Nothing here posts an event."""

@@ -1,0 +1,117 @@
+"""The PlacementConstraintProcessor: it plans during one AM call and commits at the next."""
+
+from yarn_env.core.records.event_log import reject
+from yarn_env.core.rm.asks import next_task, put_back, take_task
+from yarn_env.core.rm.constraints import evaluate
+from yarn_env.core.rm.guaranteed.capacity_scheduler import allocate, fits_now
+from yarn_env.core.rm.guaranteed.leaf_queues import has_headroom
+from yarn_env.core.rm.ledger import book_extras
+from yarn_env.core.state.codes import (
+    COULD_NOT_PLACE_ON_NODE,
+    COULD_NOT_SCHEDULE_ON_NODE,
+    MET,
+    NODE_RUNNING,
+    NONE,
+    PLANNED,
+)
+from yarn_env.core.state.linked_lists import append, first, remove
+from yarn_env.core.state.rows import StageRequest
+from yarn_env.core.state.sizes import add
+from yarn_env.core.state.world import World
+from yarn_env.jit.kernel import kernel
+
+
+@kernel
+def _suits(w: World, ask: StageRequest, n: int) -> bool:
+    return (
+        w.nodes[n].state == NODE_RUNNING
+        and fits_now(w, ask.admitted, n)
+        and evaluate(w, ask.app, ask.admitted, n) == MET
+    )
+
+
+@kernel
+def _pencil_in(w: World, c: int, by: int) -> None:
+    """Count a planned container's size and tags, while its batch is being placed."""
+    add(w.scheduler_nodes[w.containers[c].node].unallocated, w.containers[c].held, -by)
+    book_extras(w, c, by)
+
+
+@kernel
+def unplan(w: World, c: int) -> None:
+    remove(w.owner_links, w.asks[w.containers[c].ask].planned, c)
+    put_back(w, c)
+
+
+@kernel
+def _lap(w: World, k: int, avoid_refusers: bool) -> None:
+    ask = w.asks[k]
+    for n in range(len(w.nodes)):
+        if ask.outstanding == 0:
+            break
+        if not (avoid_refusers and w.scheduler_nodes[n].refused_stage == ask.stage) and _suits(
+            w, ask, n
+        ):
+            c = next_task(w, k)
+            take_task(w, c)
+            w.containers[c].state = PLANNED
+            w.containers[c].node = n
+            append(w.owner_links, ask.planned, c)
+            _pencil_in(w, c, 1)
+    # A later placement can break an earlier one's constraint.
+    c = first(ask.planned)
+    while c != NONE:
+        after = w.owner_links[c].after
+        _pencil_in(w, c, -1)
+        if evaluate(w, ask.app, ask.admitted, w.containers[c].node) == MET:
+            _pencil_in(w, c, 1)
+        else:
+            unplan(w, c)
+        c = after
+
+
+@kernel
+def _plan(w: World, k: int) -> None:
+    ask = w.asks[k]
+    ask.attempt += 1
+    for lap in range(2):
+        if ask.outstanding:
+            _lap(w, k, lap == 0 and ask.attempt > 1)
+    ask.unplaced = ask.outstanding
+    c = first(ask.planned)
+    while c != NONE:
+        _pencil_in(w, c, -1)
+        c = w.owner_links[c].after
+
+
+@kernel
+def _commit(w: World, ask: StageRequest) -> None:
+    last_attempt = ask.attempt >= w.config.placement_retries
+    if last_attempt and ask.unplaced:
+        reject(w, ask.stage, COULD_NOT_PLACE_ON_NODE, ask.unplaced)
+    size = w.admitted[ask.admitted].granted
+    while ask.planned.length:
+        c = ask.planned.head
+        n = w.containers[c].node
+        if _suits(w, ask, n) and has_headroom(w, ask.admitted, n, size.memory_mb, size.vcores):
+            remove(w.owner_links, ask.planned, c)
+            allocate(w, c, n)
+            continue
+        w.scheduler_nodes[n].refused_stage = ask.stage
+        unplan(w, c)
+        if last_attempt:
+            reject(w, ask.stage, COULD_NOT_SCHEDULE_ON_NODE, 1)
+    ask.unplaced = 0
+    if last_attempt or ask.outstanding == 0:
+        ask.attempt = 0  # the AM asks afresh for whatever was rejected
+
+
+@kernel
+def process_request(w: World, k: int) -> bool:
+    """Commit an ask's last plan and make the next. Return whether it needs another call."""
+    ask = w.asks[k]
+    if ask.attempt:
+        _commit(w, ask)
+    if ask.outstanding:
+        _plan(w, k)
+    return ask.attempt > 0

@@ -1,0 +1,100 @@
+"""The integer codes that tables hold. Zero is always the code of a fresh row."""
+
+NONE = -1  # no row
+NEVER = 1 << 62  # no time
+
+# Comparators of the load monitor.
+QUEUE_LENGTH, QUEUE_WAIT_TIME, QUEUE_LENGTH_THEN_RESOURCES = range(3)
+COMPARATORS = ("QUEUE_LENGTH", "QUEUE_WAIT_TIME", "QUEUE_LENGTH_THEN_RESOURCES")
+
+# A container's life. A row stands for its task until the task succeeds, across attempts.
+(
+    FREE,
+    PENDING,  # asked for
+    PLANNED,  # given a node by the placement processor, not yet committed
+    GRANTED,  # allocated by the RM, waiting for its AM's next call
+    SENT,  # on its way to the node's container scheduler
+    QUEUED,
+    RUNNING,
+    PAUSING,
+    PAUSED,
+    KILLING,
+    ENDED,  # not yet reported by its node
+    REPORTED,  # not yet learnt by its AM
+) = range(12)
+CONTAINER_STATES = (
+    *("free", "pending", "planned", "granted", "sent", "queued"),
+    *("running", "pausing", "paused", "killing", "ended", "reported"),
+)
+
+NO_QUEUE, GUARANTEED_QUEUE, OPPORTUNISTIC_QUEUE = range(3)
+
+# Hadoop's ContainerExitStatus.
+SUCCESS = 0
+ABORTED = -100
+KILLED_BY_APPMASTER = -105
+KILLED_BY_CONTAINER_SCHEDULER = -108
+
+NODE_RUNNING, NODE_DECOMMISSIONING, NODE_ABSENT = range(3)
+NODE_STATES = ("running", "decommissioning", "absent")
+
+JOIN, LEAVE, DECOMMISSION, SILENCE, RETURN, RESIZE, RESTART = range(7)
+NODE_CHANGES = ("join", "leave", "decommission", "silence", "return", "resize", "restart")
+
+APP_FREE, APP_WAITING, APP_STARTING, APP_RUNNING, APP_ENDED = range(5)
+APP_STATES = ("free", "waiting", "starting", "running", "ended")
+
+NO_UPDATE, PROMOTION, DEMOTION, NEW_SIZE = range(4)
+UPDATES = (None, "promote", "demote", "resize")
+
+# Why the RM refuses an update, in the order in which it checks.
+INVALID_CONTAINER_ID, INCORRECT_VERSION, UPDATE_OUTSTANDING, OUTSIDE_ALLOWED_RANGE = range(1, 5)
+UPDATE_ERRORS = (
+    None,
+    "INVALID_CONTAINER_ID",
+    "INCORRECT_CONTAINER_VERSION_ERROR",
+    "UPDATE_OUTSTANDING_ERROR",
+    "RESOURCE_OUTSIDE_ALLOWED_RANGE",
+)
+
+# Hadoop's RejectionReason.
+COULD_NOT_PLACE_ON_NODE, COULD_NOT_SCHEDULE_ON_NODE = 1, 2
+REJECTION_REASONS = (None, "COULD_NOT_PLACE_ON_NODE", "COULD_NOT_SCHEDULE_ON_NODE")
+
+# Steps of a placement constraint, and their verdicts.
+OP_TAG, OP_NODES, OP_AND, OP_OR, OP_ERROR = range(5)
+OPS = ("tag", "nodes", "and", "or", "error")
+SCOPE_NODE, SCOPE_RACK, SCOPE_OTHER = range(3)
+SCOPES = ("node", "rack", "other")
+OWN_TAGS, OTHERS_TAGS, ALL_TAGS, NO_TAGS = range(4)
+NAMESPACES = ("self", "not-self", "all", "none")
+UNMET, MET, UNEVALUABLE = range(3)
+
+OFF_SWITCH, RACK_LOCAL, NODE_LOCAL = range(3)
+
+NO_DECISION, PLACE, RECLAIM = range(3)
+VICTIM_ROWS = 16
+
+# Why the event loop came back to Python.
+DECIDE, TERMINATED, TRUNCATED, GROW, YIELD_TO_PYTHON = range(5)
+
+(
+    LOG_ASK,
+    LOG_GRANT,
+    LOG_QUEUE,
+    LOG_START,
+    LOG_PAUSE,
+    LOG_RESUME,
+    LOG_KILL,
+    LOG_SHED,
+    LOG_REFUSE,
+    LOG_WITHDRAW,
+    LOG_END,
+    LOG_UPDATE,
+    LOG_UPDATE_ERROR,
+    LOG_REJECT,
+) = range(14)
+LOG_KINDS = (
+    *("ask", "grant", "queue", "start", "pause", "resume", "kill"),
+    *("shed", "refuse", "withdraw", "end", "update", "update-error", "reject"),
+)

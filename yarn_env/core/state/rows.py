@@ -1,0 +1,387 @@
+"""Rows that change during an episode, by the component that owns them."""
+
+from yarn_env.core.state.linked_lists import Chain, Pool
+from yarn_env.core.state.sizes import Size
+from yarn_env.jit.tables import Index, Single, Small
+
+
+class Container:
+    state: Small
+    queue: Small  # which of its node's queues holds it
+    opportunistic: bool  # as the node sees it
+    in_running_set: bool
+    marked: bool  # as a victim
+    master: bool
+    arrived: bool
+    working: bool  # counted among its ask's running tasks
+    unstarted: bool  # in its application's list of unstarted containers
+    booked_guaranteed: bool  # as the RM sees it; an update reaches the node later
+    update: Small  # the update under way
+    update_waiting: bool  # for room on its node
+    version: Small  # as the RM has it
+    known_version: Small  # as the AM has it
+    node: Index
+    app: Index
+    ask: Index
+    admitted: Index
+    group: Index
+    task: Index
+    exit_status: Index
+    serial: int  # the container id: new for each attempt
+    due_ms: int  # when its pending arrival, exit or pause happens
+    held: Size  # on the node
+    booked: Size  # in the RM
+    asked_ms: int
+    sent_ms: int
+    started_ms: int  # or resumed
+    stopped_ms: int
+    ran_ms: int  # in this attempt, up to the last stop
+    lost_ms: float  # the furthest that a lost attempt got, which resampling must respect
+
+
+class NodeManager:
+    """A node manager and its ContainerScheduler."""
+
+    total: Size
+    allocated: Size  # the running set
+    marked: Size  # victims that are not yet released
+    unfinished: Size  # all that it holds, queued or not
+    guaranteed_queue: Chain
+    opportunistic_queue: Chain
+    running: Chain
+    ended: Chain  # to report
+    queuing_limit: Index
+    running_opportunistic: Index  # this and the next two are gauges, and drift as Hadoop's do
+    opportunistic_vcores: int
+    opportunistic_memory_mb: int
+    beat_anchor_ms: int  # it beats at this time and every interval after it
+    beat_due_ms: int  # the posted heartbeat, or NEVER
+    expires_ms: int  # when the RM gives it up, while it is silent
+    state: Small
+    silent: bool
+
+
+class SchedulerNode:
+    """The RM's books for a node: the Capacity Scheduler's, and where it is filed."""
+
+    total: Size
+    unallocated: Size  # total minus guaranteed grants
+    per_mb: float
+    per_vcore: float
+    spare_weight: int
+    rack: Index
+    partition: Index
+    containers: Index
+    level: Index  # in the shortlist, or NONE
+    bucket: Index  # in the wheel of nodes with room, or NONE
+    reserved_for: Index  # an ask, or NONE
+    refused_stage: Index  # the last whose placement it refused, or NONE
+    used_in_call: int  # by the distributed allocator
+    tagged: Chain
+    updates: Chain  # promotions and increases that wait for room
+
+
+class NodeSpare:
+    """All that an observation reads of a node. It reads many, so this is kept small and apart."""
+
+    spare: Size  # total minus all grants; below zero if containers must queue
+    total_mb: Index
+    total_vcores: Index
+    spare_mb_share: Single
+    spare_vcores_share: Single
+    guaranteed_share: Single
+    queue_share: Single  # this and the next follow the monitor's record
+    open: bool  # some claim could succeed
+
+
+class ClusterNode:
+    """The load monitor's ClusterNode."""
+
+    exists: bool
+    indexed: bool  # by host name and rack
+    periodic: bool  # idle heartbeats keep moving its update time
+    changed: bool  # since the last sort
+    queue_length: Index
+    queue_capacity: Index
+    wait_ms: Index
+    updated_ms: int
+    total_mb: int
+    total_vcores: int
+    allocated_mb: int
+    allocated_vcores: int
+
+
+class SortedNode:
+    """A record as the last sort saw it. Smaller keys come first."""
+
+    load_key: int  # NEVER if the node is not in the sorted list
+    room_key: int
+    age_key: int
+    updated_ms: int
+    periodic: bool
+    metric: Index
+
+
+class Monitor:
+    changed: Index  # rows of `changed_nodes` in use
+    open_nodes: Index
+    best: Index  # rows of `best_nodes` in use
+    best_known: bool
+    sort_posted: bool
+    per_queued: float  # one container's share of a node's queue
+    phase_ms: int  # of the sort that the age keys are for, within the heartbeat interval
+    total_mb: int
+    total_vcores: int
+    sorted_mb: int  # the totals at the last sort
+    sorted_vcores: int
+    listed: int
+    metric_sum: int
+    metric_squares: int
+    mean_metric: int
+    deviation: int
+    limit: int
+    shared: Index  # rows of `shared_nodes` in use: the list for distributed scheduling
+    shared_ms: int
+
+
+class Location:
+    """A host or rack that an ask prefers, for `count` containers."""
+
+    is_rack: bool
+    index: Index  # NONE if the cluster has no such place
+    count: Index
+
+
+class StageRequest:
+    """A ready stage of a running job, or a job's request for its AM."""
+
+    app: Index
+    stage: Index  # NONE for an AM
+    admitted: Index
+    tasks: Index
+    outstanding: Index  # tasks that want a container
+    pending: Chain  # those of them that already have a row
+    next_group: Index
+    next_in_group: Index
+    next_task: Index
+    finished: Index
+    running: Index
+    first_location: Index
+    locations: Index
+    opportunistic: bool
+    has_hosts: bool  # some of its tasks prefer some
+    submitted: bool  # in the Capacity Scheduler's list
+    priority: int
+    request_id: int
+    held_in_call: int
+    asked_ms: int
+    finished_sum_ms: int
+    started_sum_ms: int  # of the running tasks
+    reservations: Chain
+    missed_locality: Index
+    missed_partition: Index
+    attempt: Index  # of placement
+    unplaced: Index
+    planned: Chain
+
+
+class App:
+    job: Index
+    state: Small
+    timer_posted: bool
+    registered: bool  # this attempt has made its first call
+    opened: bool  # its first stages have been asked for
+    master_ask: Index
+    master: Index  # its container
+    asks: Chain  # in the order in which the opportunistic allocators serve them
+    granted: Chain
+    unstarted: Chain
+    news: Chain
+    stages_left: Index
+    tasks_left: Index
+    blacklisted: Index
+    listed_nodes: Index  # rows of `app_nodes` in use
+    bucket: Index  # in the wheel of AMs that wait for any node to open, or NONE
+    backlog_level: Index
+    placing: bool  # the placement processor needs another call
+    wanted_weight: int  # of its outstanding opportunistic tasks
+    backlog_weight: int
+    work_left: float  # estimated, in weight times ms
+    submit_ms: int
+    call_anchor_ms: int
+    call_due_ms: int
+    last_start_ms: int
+    waiting_breadth: int
+    last_loss_ms: int  # when the RM last heard that one of its tasks had failed
+
+
+class QueueUsage:
+    """One leaf queue's part of one partition."""
+
+    used: Size
+    maximum: Size
+    masters: Size
+    master_limit: Size
+    asks: Chain  # with tasks outstanding, oldest job first
+    waiting: Chain  # applications over the AM limit
+    active: Index  # applications
+    tried: int
+
+
+class Scheduler:
+    nodes: Index  # present
+    submitted: Index  # asks
+    waiting_apps: Index
+    cursor: Index  # where an asynchronous pass goes on
+    sweep_posted: bool
+    woken_ms: int
+    turn: int
+    pending_weight: int
+
+
+class Ledger:
+    smallest_mb: int  # this and the next are never more than any node has had
+    smallest_vcores: int
+    filled_levels: int  # a bit for each level of the shortlist that holds a node
+    total_weight: int
+    spare_weight: int  # over nodes that have some
+    excess_weight: int  # over nodes that are granted more than they have
+    guaranteed_weight: int
+    backlog_weight: int
+    waiting_jobs: int  # that have tasks outstanding or not yet started
+    waiting_breadth: int  # the sum, over them, of the square root of those tasks' vcores
+    ahead_weight: int  # of jobs with less work left than the calling one
+    typical_ms: float  # the geometric mean, over finished stages, of their tasks' mean duration
+    typical_log_sum: float
+    typical_stages: int
+
+
+class Call:
+    """The allocate call under way."""
+
+    app: Index  # or NONE
+    ask: Index
+    granted: Index
+    granted_in_round: bool
+    location: Index  # that Hadoop's choice matches, or NONE
+    serial: int
+
+
+class Reclaim:
+    """The search for victims under way."""
+
+    target: Index  # the guaranteed container, or NONE
+    then_start: bool
+    deficit: Size
+
+
+class Decision:
+    kind: Small
+    hold_legal: bool
+    is_choice: bool  # more than one action is legal, and it is the agent's to take
+    made: bool
+    container: Index  # to place
+    choice: Index  # the agent's, once made
+    builtin: Index  # a node (NONE to hold) or a victim
+    builtin_action: Index
+    rows: Index
+
+
+class Memo:
+    """The last result of a costly function."""
+
+    argument: float
+    result: float
+
+
+class ShownRow:
+    """One node or victim that the agent is shown."""
+
+    index: Index
+    legal: bool
+
+
+class Event:
+    time_ms: int
+    order: int
+    row: Index
+    following: Index  # in its slot of the calendar, or among the free rows
+
+
+class DueEvent:
+    order: int
+    row: Index
+
+
+class Calendar:
+    due: Index
+    free: Index  # one more than the first free row of `events`, or 0
+    touched: Index
+
+
+class LoopState:
+    now_ms: int
+    passed_order: int  # the latest in order among the events handled in this millisecond
+    events: Index
+    launched: Index
+    log_entries: int
+    rejections: int
+    events_limit: int  # past these, one turn of the loop might overrun its table
+    log_limit: int
+    rejections_limit: int
+    next_serial: int
+    random: int
+    sleepers: Index
+    sweep_posted: bool
+    next_job: Index  # whose submission is posted
+    started: bool
+    reset: bool  # the first observation has been given
+    containers: Pool
+    asks: Pool
+    apps: Pool
+
+
+class Tally:
+    cost: float  # the objective up to `cost_ms`, times the number of jobs, in ms
+    cost_ms: int
+    cost_rate: float
+    paid_cost: float  # as of the last step
+    paid_ms: int
+    finished_jobs: int
+    finished_tasks: int
+    starts: int
+    wait_ms: float
+    useful_vcore_ms: float
+    wasted_vcore_ms: float
+    kills: int
+    pauses: int
+    shed: int
+    refused: int
+    withdrawn: int
+    aborted: int
+    updates: int
+    update_errors: int
+    rejected_requests: int
+    decisions: int
+    invalid_actions: int
+
+
+class LogEntry:
+    time_ms: int
+    container: int
+    kind: Small
+    opportunistic: bool
+    job: Index
+    stage: Index
+    task: Index
+    node: Index
+    status: Index
+    memory_mb: Index
+    vcores: Index
+
+
+class Rejection:
+    time_ms: int
+    stage: Index
+    reason: Index
+    count: Index

@@ -1,0 +1,1 @@
+"""Reads text, JSON and tables from files. It knows no YARN."""

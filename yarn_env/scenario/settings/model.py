@@ -1,0 +1,210 @@
+"""The Hadoop properties that the simulator obeys, with Hadoop 3.4's defaults."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from yarn_env.errors import InputError
+from yarn_env.scenario.settings.acl import read_user_groups
+from yarn_env.scenario.settings.conf_files import read_properties
+from yarn_env.scenario.settings.ignored import list_ignored
+from yarn_env.scenario.settings.properties import CAPACITY, NM, RM, Properties
+from yarn_env.scenario.settings.queue_tree import Queue, read_queues
+from yarn_env.scenario.settings.resource_types import TYPES, ResourceTypes, read_resource_types
+
+# The first of each is Hadoop's default.
+Comparator = Literal["QUEUE_LENGTH", "QUEUE_WAIT_TIME", "QUEUE_LENGTH_THEN_RESOURCES"]
+QueuePolicy = Literal["BY_QUEUE_LEN", "BY_RESOURCES"]
+PlacementHandler = Literal["disabled", "placement-processor", "scheduler"]
+
+MEMORY_ONLY = "org.apache.hadoop.yarn.util.resource.DefaultResourceCalculator"
+DOMINANT = "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator"
+_QUEUING = RM + "nm-container-queuing."
+_PER_HEARTBEAT = CAPACITY + "per-node-heartbeat."
+
+
+@dataclass(frozen=True)
+class Settings:
+    properties: Mapping[str, str]  # in force, by name
+    ignored: Mapping[str, str]  # the reason, by name
+
+    # The ResourceManager's opportunistic allocation.
+    opportunistic_enabled: bool
+    distributed: bool
+    nodes_used: int
+    max_allocations_per_call: int
+    sort_interval_ms: int
+    comparator: Comparator
+    limit_sigma: float
+    min_queue_length: int
+    max_queue_length: int
+    min_queue_wait_ms: int
+    max_queue_wait_ms: int
+
+    heartbeat_ms: int
+    am_heartbeat_ms: int
+    node_expiry_ms: int
+    skip_node_multiplier: int
+
+    # Each node manager.
+    queue_capacity: int
+    queue_policy: QueuePolicy
+    use_pause: bool
+    vmem_ratio: float
+    vmem_check: bool
+    kill_delay_ms: int
+    node_memory_mb: int | None
+    node_vcores: int | None
+
+    # The Capacity Scheduler.
+    resource_types: ResourceTypes
+    dominant: bool
+    asynchronous: bool
+    async_interval_ms: int
+    offswitch_limit: int
+    assignments_limit: int  # per heartbeat; -1 is no limit
+    node_locality_delay: int
+    rack_locality_delay: int
+    queues: tuple[Queue, ...]  # the leaves
+    queue_indices: Mapping[str, int]
+
+    # Admission.
+    labels_enabled: bool
+    enforced_partitions: frozenset[str]
+    acls_enabled: bool
+    user_groups: Mapping[str, tuple[str, ...]]
+    placement_handler: PlacementHandler
+    placement_retries: int
+
+    @classmethod
+    def from_properties(cls, properties: Mapping[str, object]) -> "Settings":
+        """Read the settings. Hadoop's default stands for each property that is not given."""
+        read = Properties(properties)
+        types = read_resource_types(read)
+        queues, queue_indices = read_queues(read, types.maximum)
+        return cls(
+            opportunistic_enabled=read.flag(
+                RM + "opportunistic-container-allocation.enabled", False
+            ),
+            distributed=read.flag(NM + "distributed-scheduling.enabled", False),
+            nodes_used=read.integer(RM + "opportunistic-container-allocation.nodes-used", 10),
+            max_allocations_per_call=read.integer(
+                RM + "opportunistic.max.container-allocation.per.am.heartbeat", -1
+            ),
+            sort_interval_ms=read.integer(_QUEUING + "sorting-nodes-interval-ms", 1000, low=1),
+            comparator=read.choice(_QUEUING + "load-comparator", get_args(Comparator)),
+            limit_sigma=read.number(_QUEUING + "queue-limit-stdev", 1.0, -1e6, 1e6),
+            min_queue_length=read.integer(_QUEUING + "min-queue-length", 5),
+            max_queue_length=read.integer(_QUEUING + "max-queue-length", 15),
+            min_queue_wait_ms=read.integer(_QUEUING + "min-queue-wait-time-ms", 10),
+            max_queue_wait_ms=read.integer(_QUEUING + "max-queue-wait-time-ms", 100),
+            heartbeat_ms=read.integer(RM + "nodemanagers.heartbeat-interval-ms", 1000, low=1),
+            am_heartbeat_ms=read.integer(
+                "yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms", 1000, low=1
+            ),
+            node_expiry_ms=read.integer(
+                "yarn.nm.liveness-monitor.expiry-interval-ms", 600_000, low=1
+            ),
+            skip_node_multiplier=read.integer("yarn.scheduler.skip.node.multiplier", 2, low=1),
+            queue_capacity=read.integer(NM + "opportunistic-containers-max-queue-length", 0),
+            queue_policy=read.choice(
+                NM + "opportunistic-containers-queue-policy", get_args(QueuePolicy)
+            ),
+            use_pause=read.flag(NM + "opportunistic-containers-use-pause-for-preemption", False),
+            vmem_ratio=read.number(NM + "vmem-pmem-ratio", 2.1, 1, 1e6),
+            vmem_check=read.flag(NM + "vmem-check-enabled", True),
+            kill_delay_ms=read.integer(NM + "sleep-delay-before-sigkill.ms", 250, low=0),
+            node_memory_mb=_node_size(read, NM + "resource.memory-mb"),
+            node_vcores=_node_size(read, NM + "resource.cpu-vcores"),
+            resource_types=types,
+            dominant=_is_dominant(read, types),
+            asynchronous=read.flag(CAPACITY + "schedule-asynchronously.enable", False),
+            async_interval_ms=read.integer(
+                CAPACITY + "schedule-asynchronously.scheduling-interval-ms", 5, low=1
+            ),
+            offswitch_limit=max(
+                1, read.integer(_PER_HEARTBEAT + "maximum-offswitch-assignments", 1)
+            ),
+            assignments_limit=_assignments_limit(read),
+            node_locality_delay=read.integer(CAPACITY + "node-locality-delay", 40),
+            rack_locality_delay=read.integer(CAPACITY + "rack-locality-additional-delay", -1),
+            queues=queues,
+            queue_indices=queue_indices,
+            labels_enabled=read.flag("yarn.node-labels.enabled", False),
+            enforced_partitions=frozenset(
+                read.names("yarn.node-labels.exclusive-enforced-partitions")
+            ),
+            acls_enabled=read.flag("yarn.acl.enable", False),
+            user_groups=read_user_groups(read),
+            placement_handler=read.choice(
+                RM + "placement-constraints.handler", get_args(PlacementHandler)
+            ),
+            placement_retries=read.integer(RM + "placement-constraints.retry-attempts", 3),
+            # These two come last, when every property has been read.
+            properties=dict(sorted(read.in_force.items())),
+            ignored=list_ignored(read),
+        )
+
+    @property
+    def minimum_mb(self) -> int:
+        return self.resource_types.minimum.memory_mb
+
+    @property
+    def minimum_vcores(self) -> int:
+        return self.resource_types.minimum.vcores
+
+    @property
+    def maximum_mb(self) -> int:
+        return self.resource_types.maximum.memory_mb
+
+    @property
+    def maximum_vcores(self) -> int:
+        return self.resource_types.maximum.vcores
+
+    @property
+    def custom_types(self) -> tuple[str, ...]:
+        return tuple(self.resource_types.maximum.custom)
+
+    def find_queue(self, name: str | None) -> int | None:
+        """Return the index of the leaf with this path, or with this name if no other has it."""
+        return self.queue_indices.get(name or "default")
+
+
+def _is_dominant(read: Properties, types: ResourceTypes) -> bool:
+    key = CAPACITY + "resource-calculator"
+    if not (types.maximum.custom or types.uncountable):
+        return read.choice(key, [MEMORY_ONLY, DOMINANT]) == DOMINANT
+    reason = f"Hadoop starts with custom {TYPES} only under DominantResourceCalculator"
+    if key not in read.given:
+        read.not_applied[key] = f"its default is passed over, because {reason}"
+    if read.choice(key, [DOMINANT, MEMORY_ONLY]) != DOMINANT:
+        with read.reading(key):
+            raise InputError(reason)
+    return True
+
+
+def _node_size(read: Properties, key: str) -> int | None:
+    size = read.integer(key, -1, low=-1)
+    if size == 0:
+        with read.reading(key):
+            raise InputError("a node of that size can run nothing")
+    return None if size == -1 else size
+
+
+def _assignments_limit(read: Properties) -> int:
+    limit = read.integer(_PER_HEARTBEAT + "maximum-container-assignments", 100)
+    if not read.flag(_PER_HEARTBEAT + "multiple-assignments-enabled", True):
+        return 1
+    # The first assignment of a heartbeat is made before any limit is looked at.
+    return limit if limit == -1 else max(1, limit)
+
+
+def load_hadoop_conf(
+    path: str | os.PathLike[str], environment: Mapping[str, str] | None = None
+) -> dict[str, str]:
+    """Return the properties of a folder such as etc/hadoop, or of one file, with variables filled.
+
+    No include may leave the folder, and `${env.X}` sees only the `environment` given here.
+    """
+    return read_properties(path, environment or {}, Settings.from_properties({}).properties)

@@ -1,0 +1,1 @@
+"""Owns the state in Python: seeds, runs, saves and reads the episodes of the core."""

@@ -1,0 +1,87 @@
+"""What an episode has cost so far: its metrics, and each job's result."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from yarn_env.core.records.objective import SLOWDOWN_FLOOR_MS
+from yarn_env.simulator.running_episode import RunningEpisode
+
+# Metrics that are plain counts, under their names in the kernels' tally.
+_COUNTS = (
+    *("finished_jobs", "finished_tasks", "kills", "pauses", "shed", "refused", "withdrawn"),
+    *("aborted", "updates", "update_errors", "rejected_requests", "decisions", "invalid_actions"),
+)
+
+
+def _times_ms(running: RunningEpisode) -> NDArray[np.int64]:
+    """Return each job's time in the system. One that has not ended counts up to now."""
+    w = running.world
+    ended_ms = w.arrays["ended_ms"][: len(w.jobs)]
+    submit_ms = running.episode.workload.jobs["submit_ms"]
+    return np.maximum(np.where(ended_ms > 0, ended_ms, w.run.now_ms) - submit_ms, 0)
+
+
+def _quantile(values: NDArray[np.float64], share: float) -> float:
+    """As `np.quantile`, in an eighth of the time: a reward may read the metrics at every step."""
+    ordered = np.sort(values)
+    below, between = divmod(share * (len(ordered) - 1), 1)
+    low, high = ordered[int(below)], ordered[min(int(below) + 1, len(ordered) - 1)]
+    return float(low + between * (high - low))
+
+
+def metrics(running: RunningEpisode) -> dict[str, Any]:
+    """Return the metrics so far. One that is undefined is left out."""
+    w = running.world
+    tally = dict(zip(w.arrays["tally"].dtype.names or (), w.arrays["tally"].item(), strict=True))
+    now_ms, plans, jobs = (
+        int(w.run.now_ms),
+        w.arrays["job_plans"],
+        running.episode.workload.jobs,
+    )
+    admitted = ~plans["rejected"]
+    count = int(w.totals.jobs)
+    submitted = admitted & (jobs["submit_ms"] <= now_ms)
+    times_s = _times_ms(running)[submitted] / 1000
+    result: dict[str, Any] = {"jct_s": float(times_s.sum()) / count}
+    if len(times_s):
+        result["jct_p99_s"] = _quantile(times_s, 0.99)
+        opportunistic = plans["opportunistic"][submitted]
+        for name, chosen in (("guaranteed", ~opportunistic), ("opportunistic", opportunistic)):
+            if some := np.count_nonzero(chosen):
+                result[f"{name}_jct_s"] = float(times_s[chosen].sum() / some)
+        ideal_s = np.maximum(plans["ideal_ms"][submitted], SLOWDOWN_FLOOR_MS) / 1000
+        result["slowdown"] = float(np.maximum(times_s / ideal_s, 1).sum()) / len(times_s)
+        span_ms = now_ms - int(jobs["submit_ms"][submitted.argmax()])
+        result["makespan_s"] = span_ms / 1000
+        if span_ms:
+            capacity = span_ms * int(w.config.cluster.vcores)
+            result["useful_share"] = tally["useful_vcore_ms"] / capacity
+    if tally["starts"]:
+        result["wait_s"] = tally["wait_ms"] / tally["starts"] / 1000
+    result["wasted_vcore_s"] = tally["wasted_vcore_ms"] / 1000
+    result["jobs"] = len(jobs)
+    result["unfinished_jobs"] = count - tally["finished_jobs"]
+    result["rejected_jobs"] = len(jobs) - count
+    return result | {name: tally[name] for name in _COUNTS}
+
+
+def job_results(running: RunningEpisode) -> dict[str, NDArray[Any]]:
+    """Return a column for each fact about the jobs. A time that is not known is NaN."""
+    w, workload = running.world, running.episode.workload
+    plans, jobs = w.arrays["job_plans"], workload.jobs
+    queues = np.array([tenant.queue or "" for tenant in workload.tenants], object)
+    users = np.array([tenant.user or "" for tenant in workload.tenants], object)
+    return {
+        "name": np.array([workload.job_name(job) for job in range(len(jobs))], object),
+        "queue": queues[jobs["tenant"]],
+        "user": users[jobs["tenant"]],
+        "tasks": plans["tasks"].copy(),
+        "opportunistic": plans["opportunistic"].copy(),
+        "submit_s": jobs["submit_ms"] / 1000,
+        "jct_s": np.where(plans["rejected"], np.nan, _times_ms(running) / 1000),
+        "finished": w.arrays["ended_ms"][: len(jobs)] > 0,
+        "rejected": plans["rejected"].copy(),
+        "recorded_jct_s": np.where(jobs["recorded_ms"] < 0, np.nan, jobs["recorded_ms"] / 1000),
+    }

@@ -1,0 +1,160 @@
+"""The simulator of one environment or many: seeding, running, and saving and restoring."""
+
+import math
+import numbers
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from yarn_env.core.engine.entry import entry_points
+from yarn_env.core.engine.step import GO_ON, LOOK, RUN_ON, Batch
+from yarn_env.core.state.codes import DECIDE, GROW, NEVER, TRUNCATED
+from yarn_env.episode import Setup, setup_of
+from yarn_env.errors import InputError
+from yarn_env.jit.cache import source_digest
+from yarn_env.jit.tables import COMPILED
+from yarn_env.resolution import Resolved, resolve
+from yarn_env.scenario.model import make_scenarios
+from yarn_env.simulator.buffers import OutputBuffer
+from yarn_env.simulator.running_episode import RunningEpisode, Snapshot
+
+
+def _setups(options: dict[str, Any]) -> list[Setup]:
+    """`scenario` may also be resolved already, which spares a worker from reading any file."""
+    if "seed" in options:
+        raise InputError("unknown option 'seed': give the seed to reset()")
+    given = options.get("scenario")
+    mixture = list(given) if isinstance(given, list | tuple) else [given]
+    if not mixture or not all(isinstance(scenario, Resolved) for scenario in mixture):
+        mixture = [resolve(scenario) for scenario in make_scenarios(**options)]
+    elif len(options) > 1:
+        raise InputError("a resolved scenario takes no further options")
+    setups = [setup_of(resolved) for resolved in mixture]
+    if len({setup.candidates for setup in setups}) > 1:
+        raise InputError("candidates: the scenarios of a mixture must show as many node rows")
+    return setups
+
+
+class Simulator:
+    def __init__(self, count: int, options: dict[str, Any], threads: int = 1) -> None:
+        self.setups = _setups(options)
+        self.threads = threads
+        self.candidates = self.setups[0].candidates
+        self._build(count)
+
+    def _build(self, count: int) -> None:
+        self.is_stopping = False  # tells other threads to leave their environments midway
+        self.play = entry_points().play
+        self.running = [RunningEpisode() for _ in range(count)]
+        rows = dict.fromkeys(Batch.__annotations__, count) | {"outputs": 1, "parts": self.threads}
+        self.batch = batch = Batch(**rows)
+        self.bounds = [count * part // self.threads for part in range(self.threads + 1)]
+        parts = batch.arrays["parts"]
+        parts["first"], parts["count"] = self.bounds[:-1], np.diff(self.bounds)
+        parts["claimed"]["value"] = count  # so that a helper finds nothing before the first step
+        self.actions, self.status = batch.arrays["actions"], batch.arrays["status"]
+        self.builtin = batch.arrays["builtin"]
+        handles = [running.world.handle for running in self.running]
+        if COMPILED:
+            batch.arrays["worlds"][:] = handles
+        else:
+            batch.worlds, batch.outputs = handles, [0]
+
+    def running_episode(self, e: int) -> RunningEpisode:
+        if not self.running[e].loaded:
+            raise ResetNeeded("call reset() first")
+        return self.running[e]
+
+    def load(self, e: int, stream: np.random.Generator) -> None:
+        """Draw the next episode of an environment's stream. `run` then starts it."""
+        seed = int(stream.integers(2**63))
+        setup = self.setups[seed % len(self.setups)]
+        rng = setup.generator(seed)
+        # Drawn first, so that a workload plays the same whether it was generated or read.
+        random = _kernel_seed(rng)
+        self.running[e].load(setup.episode(setup.resolved.workload(rng)), random)
+
+    def run(self, out: OutputBuffer, row: int, e: int, command: int = RUN_ON) -> None:
+        """Run one environment to its next choice or its end, and write the result in `row`."""
+        self.play(self.batch.handle, out.handle, row, command, e)
+        self.finish(out, row, e)
+
+    def finish(self, out: OutputBuffer, row: int, e: int) -> None:
+        """Go on with an environment whose kernel came back early."""
+        while self.status[e] > TRUNCATED and not self.is_stopping:
+            if self.status[e] == GROW:
+                self.running[e].make_room()
+            self.play(self.batch.handle, out.handle, row, GO_ON, e)
+
+    def rollout(self, out: OutputBuffer, row: int, e: int, horizon_s: float | None) -> None:
+        until_ms = NEVER
+        if horizon_s is not None:
+            if not isinstance(horizon_s, numbers.Real) or not horizon_s >= 0:
+                raise InputError(f"horizon_s should be 0 or more seconds, not {horizon_s!r}")
+            until_ms = math.ceil(min(1000 * float(horizon_s), NEVER // 2))
+            until_ms += int(self.running_episode(e).world.run.now_ms)
+        self.running_episode(e)
+        self.batch.builtin_until_ms[e] = until_ms
+        try:
+            self.run(out, row, e)
+        finally:
+            self.batch.builtin_until_ms[e] = 0
+
+    def snapshot(self, e: int) -> Snapshot:
+        return self.running_episode(e).snapshot(int(self.status[e]), source_digest())
+
+    def check_snapshot(self, snapshot: object) -> None:
+        if not isinstance(snapshot, Snapshot):
+            raise InputError(f"restore takes what snapshot() gave, not {type(snapshot).__name__}")
+        if snapshot.kernels != source_digest():
+            raise InputError("this snapshot was taken by another version of yarn-env")
+        if len(snapshot.content) != snapshot.size_bytes:
+            raise InputError("this snapshot is damaged: its tables have the wrong size")
+        setup = snapshot.episode.setup
+        if setup not in self.setups and not any(
+            own.resolved.scenario == setup.resolved.scenario and own.candidates == setup.candidates
+            for own in self.setups
+        ):
+            raise InputError("this snapshot is of another scenario than the environment's")
+
+    def restore(self, e: int, snapshot: Snapshot, resample_seed: int | None = None) -> None:
+        """Go back to a checked snapshot. `run` with LOOK then gives its observation.
+
+        Environment `e` resamples with the seed plus `e`.
+        """
+        running = self.running[e]
+        if resample_seed is not None and not (
+            isinstance(resample_seed, numbers.Integral) and resample_seed >= 0
+        ):
+            raise InputError(f"resample_seed should be 0 or more, not {resample_seed!r}")
+        running.restore(snapshot)
+        self.status[e] = snapshot.status
+        if resample_seed is not None and snapshot.status == DECIDE:
+            from yarn_env.simulator.resample import resample
+
+            rng = snapshot.episode.setup.generator(int(resample_seed) + e)
+            resample(running, rng)
+            running.world.run.random = _kernel_seed(rng)
+
+    def look(self, out: OutputBuffer, row: int, e: int) -> None:
+        self.run(out, row, e, LOOK if self.running_episode(e).world.run.started else RUN_ON)
+
+    def __getstate__(self) -> dict[str, Any]:
+        snapshots = [each.loaded and self.snapshot(e) for e, each in enumerate(self.running)]
+        state = {"setups": self.setups, "threads": self.threads, "builtin": self.builtin.copy()}
+        return state | {"snapshots": snapshots}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.setups, self.threads = state["setups"], state["threads"]
+        self.candidates = self.setups[0].candidates
+        self._build(len(state["snapshots"]))
+        self.builtin[:] = state["builtin"]
+        for e, snapshot in enumerate(state["snapshots"]):
+            if snapshot:
+                self.check_snapshot(snapshot)
+                self.restore(e, snapshot)
+
+
+def _kernel_seed(rng: np.random.Generator) -> int:
+    return int(rng.integers(1, 2**31 - 1))
