@@ -12,6 +12,7 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from yarn_env import features, rendering
+from yarn_env.core.agent.actions import hold_action
 from yarn_env.core.state.codes import DECIDE, TERMINATED, TRUNCATED
 from yarn_env.errors import InputError
 from yarn_env.resolution import Resolved
@@ -49,10 +50,9 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
         self._simulator = Simulator(1, options)
         self.observation_space = features.observation_space(self._simulator.candidates)
         self.action_space = features.action_space(self._simulator.candidates)
-        self.hold_action = self._simulator.candidates
+        self.hold_action = hold_action(self._simulator.candidates)
         self._actions = 0  # how many there are to take: none before a reset or after the end
-        self._builtin = self.hold_action
-        self._mask: NDArray[np.int8] | None = None
+        self._was_reset = False
         self._bind()
 
     def _bind(self) -> None:
@@ -60,6 +60,8 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
         self._out = OutputBuffer(max(_CHUNK_BYTES // row_bytes, 1), self._simulator.candidates)
         self._play, self._batch = self._simulator.play, self._simulator.batch.handle
         self._out_handle = self._out.handle
+        # Indexing a memoryview gives a plain int, and is quicker than indexing an array.
+        self._builtin, self._mask = self._simulator.builtin.data, self._simulator.masks[0]
         self._blanks: Iterator[tuple[Any, ...]] = iter(())
         self._renderer = rendering.Renderer()
 
@@ -71,21 +73,22 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
             names = ", ".join(map(str, options))
             raise InputError(f"reset takes no options: give {names} to gym.make")
         self._simulator.load(0, self.np_random)
-        row, observation = self._blank()
-        self._simulator.run(self._out, row, 0)
-        self._note(observation)
+        observation = self.observation()
         if self._is_watched:
             self.render()
-        return observation, {"action_mask": self._mask, "elapsed_s": 0.0, "action": -1}
+        return observation, {
+            "action_mask": observation["action_mask"],
+            "elapsed_s": 0.0,
+            "action": -1,
+        }
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
         if type(action) is not int or not 0 <= action < self._actions:
             action = self._checked(action)
         row, mask, decision, nodes, victims = next(self._blanks, None) or self._new_chunk()
-        stopped, reward, elapsed_s, action, self._builtin = self._play(
+        stopped, reward, elapsed_s, action = self._play(
             self._batch, self._out_handle, row, action, 0
         )
-        self._mask = mask
         observation = {
             "action_mask": mask,
             "decision": decision,
@@ -96,7 +99,7 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
         if not (stopped or self._is_watched):
             return observation, reward, False, False, info
         self._simulator.finish(self._out, row, 0)
-        self._note(observation)
+        self._note_status()
         info["elapsed_s"] = float(self._out.elapsed_s[row])
         if not self._actions:
             info["metrics"] = self.metrics()
@@ -114,7 +117,9 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
 
     def _scene(self) -> rendering.Scene:
         names = (self.resolved.cluster, self.workload.job_name)
-        return rendering.Scene(self.state(), *names, self._builtin, self.time_s, self.metrics())
+        return rendering.Scene(
+            self.state(), *names, self.builtin_action(), self.time_s, self.metrics()
+        )
 
     def close(self) -> None:
         self._renderer.close()
@@ -140,10 +145,9 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
         row, *arrays = next(self._blanks, None) or self._new_chunk()
         return row, dict(zip(_KEYS, arrays, strict=True))
 
-    def _note(self, observation: Observation) -> None:
-        self._mask = mask = observation["action_mask"]
-        self._builtin = int(self._simulator.builtin[0])
-        self._actions = len(mask) if self._simulator.status[0] == DECIDE else 0
+    def _note_status(self) -> None:
+        self._was_reset = True
+        self._actions = len(self._mask) if self._simulator.status[0] == DECIDE else 0
 
     @property
     def terminated(self) -> bool:
@@ -157,21 +161,21 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Return which actions are legal now."""
-        if self._mask is None:
+        if not self._was_reset:
             raise ResetNeeded("call reset() first")
-        return self._mask.astype(np.bool_)
+        return self._mask.copy()
 
     def builtin_action(self) -> int:
         """Return the action that Hadoop would take now."""
-        if self._mask is None:
+        if not self._was_reset:
             raise ResetNeeded("call reset() first")
-        return self._builtin
+        return self._builtin[0]
 
     def observation(self) -> Observation:
-        """Return the present observation again, for running after `rollout`."""
+        """Return the present observation again, for instance after `rollout`."""
         row, observation = self._blank()
         self._simulator.look(self._out, row, 0)
-        self._note(observation)
+        self._note_status()
         return observation
 
     def rollout(self, horizon_s: float | None = None) -> float:
@@ -179,10 +183,9 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
 
         It stops at the episode's end, or at the first decision that is `horizon_s` or more ahead.
         """
-        row, observation = self._blank()
-        self._actions = 0  # if it is interrupted, there is no decision to answer
+        row, _ = self._blank()
         self._simulator.rollout(self._out, row, 0, horizon_s)
-        self._note(observation)
+        self._note_status()
         return float(self._out.reward[row])
 
     def play(self, policy: Any, parameters: Any = (), steps: int = sys.maxsize) -> float:
@@ -194,13 +197,9 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
 
         if not isinstance(steps, numbers.Integral) or steps < 0:
             raise InputError(f"steps should be a whole number, 0 or more, not {steps!r}")
-        self._simulator.running_episode(0)
-        self._actions = 0  # if it is interrupted, there is no decision to answer
-        try:
-            return play(self._simulator, policy, parameters, int(steps))
-        finally:
-            if self._simulator.status[0] <= TRUNCATED:
-                self.observation()
+        reward = play(self._simulator, policy, parameters, int(steps))
+        self._note_status()
+        return reward
 
     def snapshot(self) -> Snapshot:
         """Save this moment of the episode, for `restore`."""
@@ -211,7 +210,8 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
 
         With `resample_seed`, all that was hidden then is drawn again, so a search cannot cheat.
         """
-        self._simulator.check_snapshot(snapshot)
+        self._simulator.check_restore(snapshot, resample_seed)
+        self._actions = 0  # until the restored decision has been shown
         self._simulator.restore(0, snapshot, resample_seed)
         return self.observation()
 
@@ -257,7 +257,15 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
         return dict(self._simulator.running_episode(0).episode.rejected_jobs)
 
     def __getstate__(self) -> Info:
-        addresses = ("_out", "_play", "_batch", "_out_handle", "_blanks", "_renderer")
+        addresses: tuple[str, ...] = (
+            "_out",
+            "_play",
+            "_batch",
+            "_out_handle",
+            "_blanks",
+            "_renderer",
+        )
+        addresses += ("_builtin", "_mask")
         return {name: value for name, value in vars(self).items() if name not in addresses}
 
     def __setstate__(self, state: Info) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 
 from yarn_env.core.agent import columns
-from yarn_env.core.state.codes import VICTIM_ROWS
+from yarn_env.core.agent.actions import VICTIM_ROWS, action_count
 
 FEATURE_NAMES: dict[str, tuple[str, ...]] = {
     "decision": tuple(columns.DecisionFeatures.__annotations__),
@@ -20,7 +20,7 @@ def observation_shapes(candidates: int) -> dict[str, tuple[int, ...]]:
         "decision": (len(FEATURE_NAMES["decision"]),),
         "nodes": (candidates, len(FEATURE_NAMES["nodes"])),
         "victims": (VICTIM_ROWS, len(FEATURE_NAMES["victims"])),
-        "action_mask": (candidates + 1 + VICTIM_ROWS,),
+        "action_mask": (action_count(candidates),),
     }
 
 
@@ -32,5 +32,4 @@ def observation_space(candidates: int) -> spaces.Space[Any]:
 
 
 def action_space(candidates: int) -> spaces.Discrete:
-    """Node rows, then hold, then victim rows."""
-    return spaces.Discrete(candidates + 1 + VICTIM_ROWS)
+    return spaces.Discrete(action_count(candidates))

@@ -11,7 +11,6 @@ from yarn_env.errors import InputError
 MEMORY = "memory-mb"
 VCORES = "vcores"
 ExecutionType = Literal["guaranteed", "opportunistic"]
-UpdateKind = Literal["promote", "demote", "resize"]
 
 DEFAULT_MB = 1024  # for a container of unstated size, with 1 vcore
 

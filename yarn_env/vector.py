@@ -12,9 +12,10 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from yarn_env import features
-from yarn_env.core.engine.entry import BAD_ACTION, STEP_ALL
-from yarn_env.core.state.codes import DECIDE, TRUNCATED
-from yarn_env.errors import InputError
+from yarn_env.core.agent.actions import hold_action
+from yarn_env.core.engine.entry import BAD_ACTION, STEP_RUN, Answer
+from yarn_env.core.state.codes import DECIDE, TERMINATED, TRUNCATED, UNLOADED
+from yarn_env.errors import InputError, whole_number
 from yarn_env.resolution import Resolved
 from yarn_env.simulator import metrics, state_tables
 from yarn_env.simulator.buffers import OutputBuffer, true_arrays
@@ -26,12 +27,6 @@ Observation = dict[str, NDArray[Any]]
 Info = dict[str, Any]
 
 MAX_ENVS = 65_536
-
-
-def _whole(name: str, value: Any, most: int) -> int:
-    if not isinstance(value, numbers.Integral) or not 1 <= int(value) <= most:
-        raise InputError(f"{name} should be a whole number from 1 to {most:,}, not {value!r}")
-    return int(value)
 
 
 class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
@@ -51,7 +46,7 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
         render_mode: None = None,
         **options: Any,
     ) -> None:
-        self.num_envs = _whole("num_envs", num_envs, MAX_ENVS)
+        self.num_envs = whole_number("num_envs", num_envs, 1, MAX_ENVS)
         if render_mode is not None or "max_episode_steps" in options:
             raise InputError(
                 "render_mode and max_episode_steps need single environments:"
@@ -63,23 +58,23 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
             modes = ", ".join(mode.value for mode in AutoresetMode)
             raise InputError(f"autoreset_mode: {autoreset_mode!r} is not one of {modes}") from None
         self.metadata = {"autoreset_mode": self.autoreset_mode, "render_modes": []}
-        threads = min(_whole("threads", threads, 1024), self.num_envs)
-        self._simulator = Simulator(self.num_envs, options, threads)
-        self.hold_action = candidates = self._simulator.candidates
+        self._thread_count = min(whole_number("threads", threads, 1, 1024), self.num_envs)
+        self._simulator = Simulator(self.num_envs, options)
+        candidates = self._simulator.candidates
+        self.hold_action = hold_action(candidates)
         self.single_observation_space = features.observation_space(candidates)
         self.single_action_space = features.action_space(candidates)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._streams: list[np.random.Generator | None] = [None] * self.num_envs
-        self._ended: list[int] = []  # to reset at the next step
-        self._mask: NDArray[np.int8] | None = None
+        self._is_ready = False  # every environment has shown a decision, or its end
+        self._all_go_on = False  # and none is known to need anything of Python
         self._bind()
 
     def _bind(self) -> None:
-        self._out = OutputBuffer(self.num_envs, self.hold_action)
+        self._out = OutputBuffer(self.num_envs, self._simulator.candidates)
         self._everyone = true_arrays(self.num_envs)
-        self._threads = Threads(self._simulator)
-        self._lacks_helpers = False
+        self._threads = Threads(self._simulator, self._thread_count)
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
@@ -90,14 +85,10 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
         for e in np.flatnonzero(chosen).tolist():
             if seeds[e] is not None or self._streams[e] is None:
                 self._streams[e] = seeding.np_random(seeds[e])[0]
-        observation = self._out.renew()
-        for e in range(self.num_envs):
-            if chosen[e]:
-                self._load(e)
-                self._simulator.run(self._out, e, e)
-            else:
-                self._simulator.look(self._out, e, e)
-        self._ended = [e for e in self._ended if not chosen[e]]
+        self._is_ready = False
+        for e in np.flatnonzero(chosen).tolist():
+            self._load(e)
+        observation = self.observation()
         return observation, self._info(observation, iter(np.tile(chosen, (3, 1))))
 
     def _seeds(self, seed: Any) -> Sequence[int | None]:
@@ -126,9 +117,8 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
 
     def _info(self, observation: Observation, marks: Iterator[Any]) -> Info:
         """`marks` supplies arrays that say which environments have each key."""
-        self._mask = mask = observation["action_mask"]
         return {
-            "action_mask": mask,
+            "action_mask": observation["action_mask"],
             "_action_mask": next(marks),
             "elapsed_s": self._out.elapsed_s,
             "_elapsed_s": next(marks),
@@ -142,7 +132,7 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
             given = np.asarray(actions)
         except ValueError:  # ragged, such as the (actions, state) of SB3's `predict`
             given = np.fromiter(actions, object)
-        if self._mask is None:
+        if not self._is_ready:
             raise ResetNeeded("call reset() first")
         if given.shape != (self.num_envs,) or given.dtype.kind not in "iu":
             raise InputError(
@@ -150,36 +140,53 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
                 f"not {given.dtype} of shape {given.shape}"
             )
         simulator.actions[:] = given
-        while self._ended:
-            e = self._ended.pop()
-            self._load(e)
-            simulator.actions[e] = 0  # as in Gymnasium, whatever was given is ignored
-        out, status = self._out, simulator.status
-        before = status.copy() if self.autoreset_mode is AutoresetMode.DISABLED else DECIDE
+        out, status, stood = self._out, simulator.status, None
+        if not self._all_go_on:
+            stood = self._restart_ended()
         observation = out.renew()
-        if self._lacks_helpers:
-            self._threads.rouse()
-        answer = simulator.play(simulator.batch.handle, out.handle, 0, STEP_ALL, 0)
-        stopped, _, _, e, self._lacks_helpers = answer
+        self._all_go_on = False
+        if self._threads.for_a_step == 1:
+            stopped, _, _, e = simulator.play(
+                simulator.batch.handle, out.handle, 0, STEP_RUN, self.num_envs
+            )
+        else:
+            stopped, _, _, e = max(self._threads.share(self._step_run, self._threads.for_a_step))
         if stopped == BAD_ACTION:
             raise InputError(
                 f"action {given[e]} of environment {e} is outside the space "
-                f"of 0 to {self._mask.shape[1] - 1}"
+                f"of 0 to {simulator.masks.shape[1] - 1}"
             )
         info = self._info(observation, self._everyone)
-        if stopped:
-            for e in ((status != before) | (status > TRUNCATED)).nonzero()[0].tolist():
-                simulator.finish(out, e, e)
-                if status[e] != DECIDE:
-                    self._end(e, observation, info)
+        if not stopped:
+            self._all_go_on = True
+            return observation, out.reward, out.terminated, out.truncated, info
+        for e in (status if stood is None else status * ~stood).nonzero()[0].tolist():
+            simulator.finish(out, e, e)
+            if status[e] != DECIDE:
+                self._end(e, observation, info)
         return observation, out.reward, out.terminated, out.truncated, info
+
+    def _step_run(self, first: int, end: int) -> Answer:
+        return self._simulator.play(
+            self._simulator.batch.handle, self._out.handle, first, STEP_RUN, end
+        )
+
+    def _restart_ended(self) -> NDArray[np.bool_] | None:
+        """Load the next episodes that are due. With autoreset disabled, say which stand still."""
+        status = self._simulator.status
+        due = (status == TERMINATED) | (status == TRUNCATED)
+        if self.autoreset_mode is AutoresetMode.DISABLED:
+            return due
+        due &= self.autoreset_mode is AutoresetMode.NEXT_STEP
+        for e in (due | (status == UNLOADED)).nonzero()[0].tolist():
+            self._load(e)
+            self._simulator.actions[e] = 0  # as in Gymnasium, whatever was given is ignored
+        return None
 
     def _end(self, e: int, observation: Observation, info: Info) -> None:
         last: Info = {"metrics": metrics.metrics(self._simulator.running[e])}
         if self.autoreset_mode != AutoresetMode.SAME_STEP:
             self._add_info(info, last, e)
-            if self.autoreset_mode == AutoresetMode.NEXT_STEP:
-                self._ended.append(e)
             return
         final_obs = {key: array[e].copy() for key, array in observation.items()}
         last |= {
@@ -200,32 +207,29 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Return which actions are legal now, a row for each environment."""
-        if self._mask is None:
+        if not self._is_ready:
             raise ResetNeeded("call reset() first")
-        return self._mask.astype(np.bool_)
+        return self._simulator.masks.copy()
 
     def builtin_action(self) -> NDArray[np.int64]:
         """Return the action that Hadoop would take in each environment."""
-        if self._mask is None:
+        if not self._is_ready:
             raise ResetNeeded("call reset() first")
         return self._simulator.builtin.copy()
 
-    def _run_each(self, run: Callable[[OutputBuffer, int, int], object]) -> Observation:
-        observation = self._out.renew()
-        self._threads.each(lambda e: run(self._out, e, e))
-        self._mask = observation["action_mask"]
-        if self.autoreset_mode == AutoresetMode.NEXT_STEP:
-            self._ended = np.flatnonzero(self._simulator.status).tolist()
-        return observation
-
     def observation(self) -> Observation:
-        """Return the present observations again, for running after `rollout`."""
-        return self._run_each(self._simulator.look)
+        """Return the present observations again, for instance after `rollout`."""
+        observation, self._all_go_on = self._out.renew(), False
+        for e in range(self.num_envs):
+            self._simulator.look(self._out, e, e)
+        self._is_ready = True
+        return observation
 
     def rollout(self, horizon_s: float | None = None) -> NDArray[np.float64]:
         """Play on with Hadoop's rule in every environment, and return the rewards."""
-        rollout = self._simulator.rollout
-        self._run_each(lambda out, row, e: rollout(out, row, e, horizon_s))
+        self._out.renew()
+        self._all_go_on = False
+        self._threads.each(lambda e: self._simulator.rollout(self._out, e, e, horizon_s))
         return self._out.reward
 
     def snapshot(self) -> list[Snapshot]:
@@ -239,7 +243,8 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
         if len(snapshots) != self.num_envs:
             raise InputError(f"restore takes one snapshot or {self.num_envs}, not {len(snapshots)}")
         for each in snapshots:
-            self._simulator.check_snapshot(each)
+            self._simulator.check_restore(each, resample_seed)
+        self._is_ready = False
         for e, each in enumerate(snapshots):
             self._simulator.restore(e, each, resample_seed)
         return self.observation()

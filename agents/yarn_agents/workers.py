@@ -15,8 +15,9 @@ from urllib.parse import urlsplit
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from yarn_agents.arguments import MAX_WORKERS, whole_number
+from yarn_agents.arguments import MAX_WORKERS
 from yarn_env import InputError
+from yarn_env.errors import whole_number
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")

@@ -6,7 +6,7 @@ from typing import Any
 from conformance.suites import Script
 from yarn_env.components import Node, NodeQueueLoadMonitor, Resource
 from yarn_env.core.state.codes import COMPARATORS
-from yarn_env.scenario.settings.properties import RM
+from yarn_env.scenario.settings.names import RM
 
 _QUEUING = RM + "nm-container-queuing."
 _CHOICES: dict[str, list[Any]] = {

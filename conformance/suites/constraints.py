@@ -10,9 +10,9 @@ from yarn_env.admission import Admission, AdmittedAsk
 from yarn_env.admission.constraints.program import compile_constraint
 from yarn_env.core.rm import constraints
 from yarn_env.core.state import codes, linked_lists
-from yarn_env.core.state.world import World, fixed_rows
+from yarn_env.core.state.world import World
+from yarn_env.episode.admitted_asks import Catalog
 from yarn_env.episode.cluster_tables import cluster_tables
-from yarn_env.episode.demands import Catalog
 from yarn_env.resolution import resolve
 from yarn_env.scenario.cluster import Cluster, Node
 from yarn_env.scenario.model import make_scenario
@@ -78,7 +78,7 @@ def _world(script: Script) -> World:
     catalog.script = script
     for index in range(len(script)):
         catalog.number(Ask(priority=index), Tenant("production"))
-    world = World(**fixed_rows(len(nodes), 1), containers=len(script), tag_links=len(script))
+    world = World.of(nodes=len(nodes), containers=len(script))
     for name, array in (catalog.cluster | catalog.tables()).items():
         world.attach(name, array)
     world.totals.tags = catalog.tags

@@ -6,7 +6,7 @@ from typing import Any
 
 from conformance.suites import Script
 from yarn_env.components import Action, ContainerScheduler, Resource
-from yarn_env.scenario.settings.properties import NM
+from yarn_env.scenario.settings.names import NM
 
 JAVA_CLASS = "conformance.ContainerSchedulerSuite"
 OPERATIONS = 150

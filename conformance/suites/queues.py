@@ -8,7 +8,7 @@ from conformance.suites import Script
 from conformance.suites._records import Near, describe, type_properties
 from yarn_env import InputError
 from yarn_env.scenario.settings import Settings
-from yarn_env.scenario.settings.properties import CAPACITY
+from yarn_env.scenario.settings.names import CAPACITY
 
 JAVA_CLASS = "conformance.QueuesSuite"
 

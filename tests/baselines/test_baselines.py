@@ -3,10 +3,10 @@ import pytest
 
 from yarn_agents import compare, get_policy
 from yarn_agents.baselines import POLICIES, PRETRAINED_FOLDER, builtin_policy
-from yarn_agents.evaluation.playing import hadoop_contenders
 from yarn_agents.policies import run_folder
 from yarn_env import InputError
 from yarn_env.env import YarnEnv
+from yarn_env.scenario.settings import names
 from yarn_env.vector import YarnVectorEnv
 
 HOLD, FIRST_VICTIM = 4, 5
@@ -15,7 +15,7 @@ UNDER_WAY = {"task_finished": 0.5, "job_work_left": 0.3, "typical_task": 0.27}
 LAYOUTS = {
     "two rows of six nodes": {"nodes": 6, "candidates": 2},
     "all of forty nodes": {"nodes": 40, "candidates": "all"},
-    "hidden loads": {"nodes": 4, "settings": {hadoop_contenders.DISTRIBUTED: "true"}},
+    "hidden loads": {"nodes": 4, "settings": {names.DISTRIBUTED: "true"}},
     "mixed nodes": {"scenario": "full-stack"},
 }
 

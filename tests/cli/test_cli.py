@@ -11,6 +11,7 @@ import pytest
 import yarn_agents
 from yarn_agents.baselines import POLICIES
 from yarn_agents.evaluation.playing import hadoop_contenders
+from yarn_env.scenario.settings import names
 
 ROOT = Path(__file__).parents[2]
 ENVIRONMENT = os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT), str(ROOT / "agents")])}
@@ -24,14 +25,14 @@ def test_flags_give_the_same_document_as_keywords(command):
         "--max-hold-s",
         0,
         "--set",
-        f"{hadoop_contenders.NODES_USED}=2",
+        f"{names.NODES_USED}=2",
         "--seed",
         4,
     )
     options = {
         "load": 0.5,
         "max_hold_s": 0,
-        "settings": {hadoop_contenders.NODES_USED: 2},
+        "settings": {names.NODES_USED: 2},
         "seed": 4,
     }
 
@@ -74,7 +75,7 @@ def test_a_module_in_the_working_folder_can_play_and_print_without_spoiling_the_
         (["compare", "--nodes", "many"], "nodes"),
         (["compare", "--nodes", "0"], "nodes"),
         (["compare", "--set", "nothing"], "expected KEY=VALUE"),
-        (["tune", "--set", "nodes-used=3"], hadoop_contenders.NODES_USED),
+        (["tune", "--set", "nodes-used=3"], names.NODES_USED),
         (["tune", "--scenario", "smal"], "small"),
         (["inspect", "missing.csv"], "missing.csv"),
     ],

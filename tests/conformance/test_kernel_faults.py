@@ -15,11 +15,11 @@ FAULTS = {
         "the queue takes one more": (container_scheduler._admits, "length <", "length <="),
         "virtual memory in doubles": (sizes.set_size, "np.float32", "float"),
         "marked victims are not freed": (
-            container_scheduler.needs_victim,
+            container_scheduler._needs_victim,
             "marked, -1",
             "marked, 0",
         ),
-        "no deficit of virtual memory": (container_scheduler.needs_victim, "deficit.vmem_mb", "0"),
+        "no deficit of virtual memory": (container_scheduler._needs_victim, "deficit.vmem_mb", "0"),
         "paused containers are shed": (container_scheduler.shed, "!= PAUSED", "!= NONE"),
         "a blocked queue is overtaken": (container_scheduler._start_pending, "== 0", ">= 0"),
     },

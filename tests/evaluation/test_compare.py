@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from yarn_agents import PerEpisode, compare, get_policy
-from yarn_agents.evaluation.playing import hadoop_contenders
 from yarn_env import ENV_ID, InputError
+from yarn_env.scenario.settings import names
 
 SMALL = {"scenario": "small", "jobs": 15, "episodes": 3}
 
@@ -90,10 +90,10 @@ def test_a_progress_bar_leaves_a_policys_prints_on_standard_output(capsys, monke
 
 
 def test_a_setting_after_the_name_holds_for_that_contender_alone():
-    changed = f"short=least-loaded@{hadoop_contenders.QUEUE_LENGTH}=1"
+    changed = f"short=least-loaded@{names.QUEUE_LENGTH}=1"
 
     both = compare(["least-loaded", changed], **SMALL)
-    alone = compare("least-loaded", settings={hadoop_contenders.QUEUE_LENGTH: 1}, **SMALL)
+    alone = compare("least-loaded", settings={names.QUEUE_LENGTH: 1}, **SMALL)
 
     assert jct_s(both, "short") == jct_s(alone, "least-loaded") != jct_s(both, "least-loaded")
 

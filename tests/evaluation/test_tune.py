@@ -4,9 +4,9 @@ from xml.etree import ElementTree
 import pytest
 
 from yarn_agents import compare, tune
-from yarn_agents.evaluation.playing import hadoop_contenders
 from yarn_agents.evaluation.scoring import settings_search
 from yarn_agents.evaluation.tuning import as_xml
+from yarn_env.scenario.settings import names
 
 TINY = {"nodes": 2, "jobs": 6, "tasks_max": 30, "episodes": 8}
 
@@ -49,12 +49,12 @@ def test_the_feature_stays_off_when_its_containers_are_only_killed(write_trace):
     rows += [f"g{i},{400 * i + 90},100,28,guaranteed" for i in range(3)]
     trace = write_trace("job,submit_s,duration_s,count,execution_type", *rows)
 
-    result = tune(trace=trace, nodes=2, episodes=3, settings={hadoop_contenders.ENABLED: True})
+    result = tune(trace=trace, nodes=2, episodes=3, settings={names.OPPORTUNISTIC_ENABLED: True})
 
     advice = result["recommendation"]
     assert not advice["opportunistic"]
-    assert advice["properties"][hadoop_contenders.ENABLED] == "false"
-    assert result["search"]["properties"][hadoop_contenders.ENABLED] == "true"
+    assert advice["properties"][names.OPPORTUNISTIC_ENABLED] == "false"
+    assert result["search"]["properties"][names.OPPORTUNISTIC_ENABLED] == "true"
     assert result.speedup("tuned-hadoop", metric="guaranteed_jct_s")["mean"] > 1
     assert "Guaranteed jobs:" in str(result) and "It is on now" in str(result)
 
@@ -86,21 +86,19 @@ def test_the_winner_is_at_least_as_good_as_the_defaults_on_the_episodes_that_cho
 
 def test_settings_under_which_nothing_runs_are_named_and_mended(tmp_path):
     conf = write_conf(
-        tmp_path, {hadoop_contenders.ENABLED: "true"}
+        tmp_path, {names.OPPORTUNISTIC_ENABLED: "true"}
     )  # The node queue length is still 0.
 
     result = tune(hadoop_conf=conf, **TINY)
 
     assert list(result["policies"]) == ["opportunistic-off", "tuned-hadoop"]
-    assert any(
-        "current is left out" in n and hadoop_contenders.QUEUE_LENGTH in n for n in result["notes"]
-    )
+    assert any("current is left out" in n and names.QUEUE_LENGTH in n for n in result["notes"])
 
 
 def test_least_loaded_gets_a_queue_where_the_settings_give_none():
     settings = {
-        hadoop_contenders.COMPARATOR: "QUEUE_LENGTH_THEN_RESOURCES",
-        hadoop_contenders.QUEUE_POLICY: "BY_RESOURCES",
+        names.COMPARATOR: "QUEUE_LENGTH_THEN_RESOURCES",
+        names.QUEUE_POLICY: "BY_RESOURCES",
     }
 
     result = compare("least-loaded", settings=settings, **TINY)

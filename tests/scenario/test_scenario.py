@@ -9,6 +9,7 @@ from yarn_env import InputError
 from yarn_env.resolution import defaults, resolve
 from yarn_env.scenario.cluster import NodeChange
 from yarn_env.scenario.model import PRESETS, Scenario, make_scenario, make_scenarios, to_toml
+from yarn_env.scenario.settings import names
 
 
 def conf(folder, properties):
@@ -90,7 +91,7 @@ def test_a_scenario_survives_toml_and_json(preset, tmp_path):
         ({"trace": "a\0b"}, "trace: "),
         ({"settings": {"yarn.acl.enabled": True}}, "did you mean yarn.acl.enable"),
         ({"settings": {f"{defaults.ROOT}.bacth.capacity": 50}}, "would have no effect"),
-        ({"settings": {defaults.NODE_MEMORY: 2**30}}, "limit of 134,217,728 MB"),
+        ({"settings": {names.NODE_MEMORY: 2**30}}, "limit of 134,217,728 MB"),
         ({"cluster": "nodes.json", "nodes": 3}, "cluster or nodes, not both"),
         ({"format": "sls"}, "no trace is given"),
         ({"node_groups": [{"cuont": 2}]}, r"'node_groups\[0\].cuont'; did you mean 'count'"),
@@ -145,24 +146,24 @@ def test_node_changes_are_ordered_and_a_resize_keeps_what_it_does_not_name():
 
 
 def test_settings_change_the_nodes_but_not_the_workload():
-    options = {"scenario": "small", "settings": {defaults.NODE_VCORES: 32}}
+    options = {"scenario": "small", "settings": {names.NODE_VCORES: 32}}
 
     assert resolved(**options).cluster.nodes[0].vcores == 32
     assert contents(episode(**options)) == contents(episode(scenario="small"))
 
 
 def test_a_configuration_with_the_feature_off_gets_it_on_and_says_so(tmp_path):
-    own = resolved(hadoop_conf=conf(tmp_path, {defaults.NODE_MEMORY: 8192}), jobs=5)
+    own = resolved(hadoop_conf=conf(tmp_path, {names.NODE_MEMORY: 8192}), jobs=5)
 
     assert own.settings.opportunistic_enabled and own.settings.queue_capacity == 10
     assert own.cluster.nodes[0].memory_mb == 8192
-    assert defaults.OPPORTUNISTIC not in own.configured
+    assert names.OPPORTUNISTIC_ENABLED not in own.configured
     assert "turned on, with a node queue length of 10" in " ".join(own.assumed)
     assert "Jobs that name no queue go to queue 'default'." in own.assumed
 
 
 def test_settings_can_keep_the_feature_off(tmp_path):
-    off = resolved(hadoop_conf=conf(tmp_path, {}), settings={defaults.OPPORTUNISTIC: False})
+    off = resolved(hadoop_conf=conf(tmp_path, {}), settings={names.OPPORTUNISTIC_ENABLED: False})
 
     assert not off.settings.opportunistic_enabled
     assert "turned on" not in " ".join(off.assumed)
@@ -179,7 +180,7 @@ def test_jobs_without_a_queue_go_to_the_one_that_can_grow_most(tmp_path):
 def test_nodes_get_the_label_that_a_configurations_queue_runs_on(tmp_path):
     label = {
         f"{defaults.ROOT}.default.default-node-label-expression": "gpu",
-        defaults.LABELS: "true",
+        names.LABELS: "true",
     }
 
     cluster = resolved(hadoop_conf=conf(tmp_path, label)).cluster

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from yarn_env import InputError
 from yarn_env.admission import Quantity, Resource
 from yarn_env.scenario.settings import Settings
-from yarn_env.scenario.settings.properties import CAPACITY, NM, RM
+from yarn_env.scenario.settings.names import CAPACITY, NM, RM
 from yarn_env.scenario.settings.spelling import check_keys
 
 ROOT = CAPACITY + "root."

@@ -3,7 +3,7 @@ import pytest
 
 import samples
 from samples import assert_well_formed, contents, episode, resolved, write
-from yarn_env.resolution import defaults
+from yarn_env.scenario.settings import names
 from yarn_env.workload.export import write_rows
 from yarn_env.workload.replay import window_starts
 
@@ -140,8 +140,7 @@ def test_recorded_containers_raise_the_maximum_but_our_own_format_is_taken_at_it
     assert resolved(trace=recorded).settings.maximum_mb == 40_960
     assert resolved(trace=recorded).cluster.nodes[0].memory_mb == 81_920
     assert (
-        resolved(trace=recorded, settings={defaults.MAXIMUM_MEMORY: 9000}).settings.maximum_mb
-        == 9000
+        resolved(trace=recorded, settings={names.MAXIMUM_MEMORY: 9000}).settings.maximum_mb == 9000
     )
     assert resolved(trace=own).settings.maximum_mb == 8192
 

@@ -31,7 +31,6 @@ from yarn_env.admission.scheduler_utils import (
     get_normalized_resource,
     get_zero_resources,
     has_pending_resource_request,
-    is_node_heartbeated,
     normalize_and_validate_request,
     normalize_request,
     to_access_type,
@@ -45,6 +44,7 @@ from yarn_env.admission.status import (
     create_killed_container_status,
     create_preempted_container_status,
 )
+from yarn_env.core.rm.fit import is_node_heartbeated
 from yarn_env.resources import Quantity, Resource
 
 __all__ = [

@@ -184,10 +184,6 @@ def has_pending_resource_request(
     return calculator.compare(cluster, pending.get(partition, Resource()), Resource()) > 0
 
 
-def is_node_heartbeated(now_ms: int, last_heartbeat_ms: int, skip_interval_ms: int) -> bool:
-    return now_ms - last_heartbeat_ms <= skip_interval_ms
-
-
 def to_access_type(acl: QueueACL) -> AccessType:
     submits = acl is QueueACL.SUBMIT_APPLICATIONS
     return AccessType.SUBMIT_APP if submits else AccessType.ADMINISTER_QUEUE

@@ -4,21 +4,23 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Literal
 
+from yarn_env.core.state import codes
+
 
 class ExitStatus(IntEnum):
     """Hadoop's `ContainerExitStatus`."""
 
-    SUCCESS = 0
+    SUCCESS = codes.SUCCESS
     INVALID = -1000
-    ABORTED = -100  # released, or lost with its node
+    ABORTED = codes.ABORTED  # released, or lost with its node
     DISKS_FAILED = -101
     PREEMPTED = -102
     KILLED_EXCEEDED_VMEM = -103
     KILLED_EXCEEDED_PMEM = -104
-    KILLED_BY_APPMASTER = -105
+    KILLED_BY_APPMASTER = codes.KILLED_BY_APPMASTER
     KILLED_BY_RESOURCEMANAGER = -106
     KILLED_AFTER_APP_COMPLETION = -107
-    KILLED_BY_CONTAINER_SCHEDULER = -108  # a node making room
+    KILLED_BY_CONTAINER_SCHEDULER = codes.KILLED_BY_CONTAINER_SCHEDULER  # a node making room
     KILLED_FOR_EXCESS_LOGS = -109
 
 

@@ -1,7 +1,8 @@
 """YARN's components on their own, to script a case without an episode.
 
 Each class keeps a small world and calls the simulator's own kernels on it as plain Python, so
-nothing is compiled and no rule is written twice.
+nothing is compiled. It adds only the loop that gives Hadoop's choice where an episode would ask
+the agent.
 """
 
 from yarn_env.components.allocators import (

@@ -86,13 +86,10 @@ class _Allocator:
         kernels.begin_call(w, APP)
         while kernels.next_ask(w):
             k, n = w.call.ask, kernels.builtin_node(w, self.monitor.draw(start))
-            if n == NONE:
-                kernels.hold(w)
-                continue
-            place = None if w.call.location == NONE else places[w.call.location]
-            kernels.take(w, n)
-            w.asks[k].outstanding -= 1
-            grants.append(self._match(entries[k], n, place))
+            kernels.serve(w, n)
+            if n != NONE:
+                place = None if w.call.location == NONE else places[w.call.location]
+                grants.append(self._match(entries[k], n, place))
         return grants
 
     def _check(self, asks: list[OpportunisticAsk]) -> None:

@@ -7,12 +7,13 @@ from typing import Literal, NamedTuple, get_args
 from yarn_env.components.convert import read_settings, rows_of, size_of
 from yarn_env.core.nm import container_scheduler as kernels
 from yarn_env.core.state import codes
+from yarn_env.core.state.lifetimes import Counts
 from yarn_env.core.state.linked_lists import Chain, Link
 from yarn_env.core.state.sizes import copy_size
-from yarn_env.core.state.world import CONTAINER_TABLES, World
-from yarn_env.episode.cluster_tables import settings_config
+from yarn_env.core.state.world import POOLED_TABLES, World
+from yarn_env.episode.config import component_config
 from yarn_env.errors import InputError
-from yarn_env.jit.tables import Table
+from yarn_env.jit.rows import Table
 from yarn_env.resources import Resource
 from yarn_env.scenario.settings import Settings
 
@@ -63,8 +64,8 @@ class ContainerScheduler:
     def __init__(
         self, capacity: Resource, settings: Mapping[str, object] | Settings | None = None
     ) -> None:
-        self._world = World(nodes=1, apps=1, asks=1)
-        self._world.attach("config", settings_config(read_settings(settings), 1))
+        self._world = World.of(nodes=1)
+        self._world.attach("config", component_config(read_settings(settings), 1))
         self._world.config.event_log = True  # kills and pauses are read from the log
         self._world.reclaim.target = codes.NONE
         self._node = self._world.nodes[_NODE]
@@ -207,9 +208,9 @@ class ContainerScheduler:
 
     def _grow(self) -> None:
         had, rows = len(self._names), 2 * len(self._names) + 16
-        for table in CONTAINER_TABLES:
-            self._world.resize(table, rows)
-        self._world.resize("log", rows + 1)  # an event logs one arrival, and each container once
+        # An event logs one arrival, and each container once.
+        counts = Counts.only(apps=1, asks=1, containers=rows, log_entries=rows + 1)
+        self._world.rehouse({name: table.rows(counts) for name, table in POOLED_TABLES.items()})
         self._names += [""] * (rows - had)
         self._free_rows += reversed(range(had, rows))
 
@@ -217,14 +218,9 @@ class ContainerScheduler:
         """Finish the event, taking Hadoop's victims if it needs any, and return its actions."""
         w = self._world
         actions = self._take_actions()
-        if w.reclaim.target != codes.NONE:
-            while kernels.needs_victim(w):
-                victim = kernels.next_victim(w, codes.NONE)
-                if victim == codes.NONE:
-                    break
+        while w.reclaim.target != codes.NONE:
+            if (victim := kernels.continue_reclaim(w)) != codes.NONE:
                 kernels.preempt(w, victim)
-            actions += self._take_actions()
-            kernels.end_reclaim(w)
             actions += self._take_actions()
         return actions
 

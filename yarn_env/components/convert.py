@@ -10,7 +10,7 @@ from yarn_env.core.state.linked_lists import Chain, Link, first
 from yarn_env.core.state.sizes import Size, set_size
 from yarn_env.core.state.world import World
 from yarn_env.errors import InputError
-from yarn_env.jit.tables import Table, dtype_of
+from yarn_env.jit.rows import Table, dtype_of
 from yarn_env.resources import Resource
 from yarn_env.scenario.settings import Settings
 from yarn_env.scenario.settings.spelling import check_keys

@@ -8,10 +8,11 @@ import numpy as np
 from yarn_env.components.convert import read_settings, refill, size_of
 from yarn_env.core.rm.opportunistic import load_monitor as kernels
 from yarn_env.core.rm.opportunistic import sorted_nodes
-from yarn_env.core.rm.opportunistic.allocator import set_blacklisted
+from yarn_env.core.rm.opportunistic.blacklist import set_blacklisted
 from yarn_env.core.state.codes import NONE, QUEUE_WAIT_TIME
-from yarn_env.core.state.world import World, fixed_rows
-from yarn_env.episode.cluster_tables import nodes_used, rack_numbers, rack_tables, settings_config
+from yarn_env.core.state.world import World
+from yarn_env.episode.cluster_tables import rack_numbers, rack_tables
+from yarn_env.episode.config import component_config, nodes_used
 from yarn_env.errors import InputError
 from yarn_env.resources import Resource
 from yarn_env.scenario.cluster import Cluster, Node
@@ -64,13 +65,12 @@ class NodeQueueLoadMonitor:
         self._rng = np.random.default_rng(seed)
         self._nodes_used = nodes_used(self.settings, count)
 
-        w = self.world = World(**fixed_rows(count, self._nodes_used), apps=1)
+        w = self.world = World.of(nodes=count, nodes_used=self._nodes_used, apps=1)
         racks = w.arrays["scheduler_nodes"]["rack"]
         racks[:] = [self.rack_rows[node.rack] for node in self.nodes]
-        w.attach_all({"config": settings_config(self.settings, count), **rack_tables(racks)})
+        w.attach_all({"config": component_config(self.settings, count), **rack_tables(racks)})
         w.config.candidates = count  # so that no shortlist is kept
         w.config.sorts_drift = False  # sorts happen only when asked for
-        refill(w, "blacklists", w.config.blacklist_words)
         sorted_nodes.start_monitor(w)
         for node in self.nodes:
             self.add_node(node.name)

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from yarn_env.admission import Admission
 from yarn_env.core.engine.entry import entry_points
 from yarn_env.core.state import inputs
-from yarn_env.core.state.world import World
-from yarn_env.episode.cluster_tables import Tables, cluster_tables, places, state_rows
-from yarn_env.episode.demands import Catalog
+from yarn_env.core.state.world import SHARED_TABLES, World
+from yarn_env.episode.admitted_asks import Catalog
+from yarn_env.episode.cluster_tables import Tables, cluster_tables, places, scenario_counts
 from yarn_env.errors import InputError
-from yarn_env.jit.tables import dtype_of
+from yarn_env.jit.rows import dtype_of
 from yarn_env.resolution import Resolved
 from yarn_env.scenario.model import Split
 from yarn_env.workload.table import Workload
@@ -44,8 +44,8 @@ class Episode(_Shared):
         rejected = {}
         for job in np.flatnonzero(plans["rejected"]).tolist():
             start, count = self.workload.jobs[["first_stage", "stages"]][job].item()
-            demands = self.tables["stage_plans"]["admitted"][start : start + count]
-            culprit = next(d for d in (plans["master_admitted"][job], *demands) if d in reasons)
+            rows = self.tables["stage_plans"]["admitted"][start : start + count]
+            culprit = next(d for d in (plans["master_admitted"][job], *rows) if d in reasons)
             rejected[self.workload.job_name(job)] = reasons[culprit]
         return rejected
 
@@ -57,11 +57,11 @@ class Setup(_Shared):
         self.resolved = resolved
         self.admission = Admission(resolved.settings, resolved.cluster)
         self.tables = cluster_tables(resolved, self.admission)
-        self.state_rows = state_rows(resolved, self.tables)
+        self.counts = scenario_counts(resolved, self.tables)
         self.catalog = Catalog(resolved.settings, self.admission, self.tables)
         self.candidates = int(self.tables["config"][0]["candidates"])
         self._split = get_args(Split).index(resolved.scenario.split)
-        self._planner = World()
+        self._planner = World.of()
         self._planner.attach_all(
             {name: self.tables[name] for name in ("config", "specs", "changes")}
         )
@@ -77,7 +77,9 @@ class Setup(_Shared):
                 self._last = self._admit(workload)
             return self._last
 
-    def _demands(self, workload: Workload, asks: NDArray[Any], jobs: NDArray[Any]) -> NDArray[Any]:
+    def _admitted_rows(
+        self, workload: Workload, asks: NDArray[Any], jobs: NDArray[Any]
+    ) -> NDArray[Any]:
         """Return the catalog's row for each ask of a job. Ask -1 is the AM's."""
         tenants = len(workload.tenants)
         pairs = asks * tenants + workload.jobs["tenant"][jobs]
@@ -97,7 +99,7 @@ class Setup(_Shared):
 
     def _admit(self, workload: Workload) -> Episode:
         jobs, stages = len(workload.jobs), len(workload.stages)
-        demands = self._demands(
+        rows = self._admitted_rows(
             workload,
             np.concatenate([np.full(jobs, -1), workload.stages["ask"]]),
             np.concatenate([np.arange(jobs), workload.stages["job"]]),
@@ -117,8 +119,10 @@ class Setup(_Shared):
             "children": np.zeros(len(workload.parents), np.int32),
         }
         tables["totals"]["tags"] = self.catalog.tags
-        tables["job_plans"]["master_admitted"] = demands[:jobs]
-        tables["stage_plans"]["admitted"] = demands[jobs:]
+        tables["job_plans"]["master_admitted"] = rows[:jobs]
+        tables["stage_plans"]["admitted"] = rows[jobs:]
+        if odd := sorted(SHARED_TABLES ^ (self.tables | tables).keys()):
+            raise TypeError(f"each shared table must be supplied, and no other: see {odd}")
         self._planner.attach_all(tables)
         entry_points().plan(self._planner.handle)
         episode = Episode(self, workload, {name: self._planner.arrays[name] for name in tables})

@@ -6,23 +6,20 @@ from numpy.typing import NDArray
 from yarn_env.admission import AdmittedApplication, AdmittedAsk
 from yarn_env.episode.cluster_tables import Tables
 from yarn_env.errors import InputError
-from yarn_env.scenario.settings import Settings
+from yarn_env.scenario.settings import Settings, names
+from yarn_env.scenario.settings.model import finds_nodes
 
 
 def _opportunistic_obstacle(settings: Settings) -> str | None:
     if settings.queue_policy == "BY_QUEUE_LEN" and settings.queue_capacity <= 0:
-        return (
-            "nodes refuse every opportunistic container while "
-            "yarn.nodemanager.opportunistic-containers-max-queue-length is 0"
-        )
-    by_resources = settings.queue_policy == "BY_RESOURCES"
-    if by_resources and settings.comparator == "QUEUE_LENGTH" and not settings.distributed:
+        return f"nodes refuse every opportunistic container while {names.QUEUE_LENGTH} is 0"
+    if not (finds_nodes(settings.comparator, settings.queue_policy) or settings.distributed):
         return (
             "under the queue policy BY_RESOURCES nodes report no queue, so the comparator "
             "QUEUE_LENGTH never finds one; use QUEUE_LENGTH_THEN_RESOURCES"
         )
     if settings.nodes_used == 0:
-        return "yarn.resourcemanager.opportunistic-container-allocation.nodes-used is 0"
+        return f"{names.NODES_USED} is 0"
     return None
 
 

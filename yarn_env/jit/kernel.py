@@ -31,7 +31,7 @@ class _UnoptimisedLibrary(JITCodeLibrary):
 
     def hide_all_but(self, name: str) -> None:
         """Tell LLVM that it sees every call of the others, so it may inline and reshape them."""
-        self.finalize()  # which links them in
+        self._ensure_finalized()  # which links them in
         for function in self.get_defined_functions():
             if function.name != name:
                 function.linkage = "internal"

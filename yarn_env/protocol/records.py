@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from yarn_env.admission.constraints.tree import Constraint
+from yarn_env.core.state import codes
 from yarn_env.resources import ExecutionType, Resource
 
 
 class RejectionReason(IntEnum):
-    COULD_NOT_PLACE_ON_NODE = 1  # no node had room and met the constraint
-    COULD_NOT_SCHEDULE_ON_NODE = 2  # the scheduler refused the node that was found
+    COULD_NOT_PLACE_ON_NODE = codes.COULD_NOT_PLACE_ON_NODE  # no node had room and suited
+    COULD_NOT_SCHEDULE_ON_NODE = codes.COULD_NOT_SCHEDULE_ON_NODE  # the scheduler refused the node
 
 
 @dataclass(frozen=True)

@@ -6,28 +6,19 @@ from functools import lru_cache
 
 from yarn_env.resolution.routing import QUEUE_OF
 from yarn_env.scenario.cluster import Cluster, Size, capacity
-from yarn_env.scenario.settings import Settings
+from yarn_env.scenario.settings import Settings, names
 from yarn_env.scenario.settings.model import DOMINANT, MEMORY_ONLY
 from yarn_env.workload.trace import Trace
 
-OPPORTUNISTIC = "yarn.resourcemanager.opportunistic-container-allocation.enabled"
-QUEUE_LENGTH = "yarn.nodemanager.opportunistic-containers-max-queue-length"
-NODE_MEMORY = "yarn.nodemanager.resource.memory-mb"
-NODE_VCORES = "yarn.nodemanager.resource.cpu-vcores"
-LABELS = "yarn.node-labels.enabled"
-MINIMUM_MEMORY = "yarn.scheduler.minimum-allocation-mb"
-MAXIMUM_MEMORY = "yarn.scheduler.maximum-allocation-mb"
-MAXIMUM_VCORES = "yarn.scheduler.maximum-allocation-vcores"
-CALCULATOR = "yarn.scheduler.capacity.resource-calculator"
-ROOT = "yarn.scheduler.capacity.root"
+ROOT = names.CAPACITY + "root"
 
 
 def default_properties(cluster: Cluster, assumed: list[str]) -> dict[str, str]:
     """Return the default scenario's properties, with what the cluster's nodes call for."""
     properties = {
-        OPPORTUNISTIC: "true",
-        QUEUE_LENGTH: "10",
-        CALCULATOR: DOMINANT,
+        names.OPPORTUNISTIC_ENABLED: "true",
+        names.QUEUE_LENGTH: "10",
+        names.CALCULATOR: DOMINANT,
         f"{ROOT}.queues": ",".join(QUEUE_OF.values()),
     }
     for queue in QUEUE_OF.values():
@@ -36,7 +27,7 @@ def default_properties(cluster: Cluster, assumed: list[str]) -> dict[str, str]:
     if types := sorted({name for node in cluster.nodes for name, _ in node.resources}):
         properties["yarn.resource-types"] = ",".join(types)
     for label in cluster.exclusive:
-        properties[LABELS] = "true"
+        properties[names.LABELS] = "true"
         properties[f"{ROOT}.accessible-node-labels.{label}.capacity"] = "100"
         for queue in QUEUE_OF.values():
             properties[f"{ROOT}.{queue}.accessible-node-labels.{label}.capacity"] = "50"
@@ -51,17 +42,20 @@ def trace_properties(trace: Trace, own: Mapping[str, str], assumed: list[str]) -
     """Adapt the defaults to the sizes that a recorded cluster evidently granted."""
     stock = _read({})
     needed = {
-        MAXIMUM_MEMORY: (stock.maximum_mb, max(stock.maximum_mb, trace.largest.memory_mb)),
-        MAXIMUM_VCORES: (stock.maximum_vcores, max(stock.maximum_vcores, trace.largest.vcores)),
+        names.MAXIMUM_MEMORY: (stock.maximum_mb, max(stock.maximum_mb, trace.largest.memory_mb)),
+        names.MAXIMUM_VCORES: (
+            stock.maximum_vcores,
+            max(stock.maximum_vcores, trace.largest.vcores),
+        ),
     }
     # Only a log holds sizes as they were granted, in multiples of the minimum.
     if trace.format == "rm-log":
         step = math.gcd(stock.minimum_mb, *(ask.memory_mb for ask in trace.workload.asks))
-        needed[MINIMUM_MEMORY] = (stock.minimum_mb, step)
+        needed[names.MINIMUM_MEMORY] = (stock.minimum_mb, step)
     changed = {key: str(new) for key, (old, new) in needed.items() if new != old and key not in own}
     assumed += [f"To suit the trace's containers, {key} is {changed[key]}." for key in changed]
-    if trace.format == "rm-log" and trace.largest.vcores == 1 and CALCULATOR not in own:
-        changed[CALCULATOR] = MEMORY_ONLY
+    if trace.format == "rm-log" and trace.largest.vcores == 1 and names.CALCULATOR not in own:
+        changed[names.CALCULATOR] = MEMORY_ONLY
         assumed.append(
             "Every container has 1 vcore, so the scheduler counts memory alone, as Hadoop's does "
             "by default."
@@ -74,12 +68,12 @@ def with_feature_on(
 ) -> dict[str, str]:
     """Turn opportunistic containers on. The scenario's `own` settings will have the last word."""
     properties = dict(configured)
-    if _read(configured, OPPORTUNISTIC).opportunistic_enabled:
+    if _read(configured, names.OPPORTUNISTIC_ENABLED).opportunistic_enabled:
         return properties
-    properties[OPPORTUNISTIC] = "true"
-    if _read(configured, QUEUE_LENGTH).queue_capacity <= 0:
-        properties[QUEUE_LENGTH] = "10"
-    final = _read({**properties, **own}, OPPORTUNISTIC, QUEUE_LENGTH)
+    properties[names.OPPORTUNISTIC_ENABLED] = "true"
+    if _read(configured, names.QUEUE_LENGTH).queue_capacity <= 0:
+        properties[names.QUEUE_LENGTH] = "10"
+    final = _read({**properties, **own}, names.OPPORTUNISTIC_ENABLED, names.QUEUE_LENGTH)
     if final.opportunistic_enabled:
         assumed.append(
             "The configuration has opportunistic containers off. They are turned on, "
@@ -89,11 +83,11 @@ def with_feature_on(
 
 
 def labels_on(properties: Mapping[str, str]) -> bool:
-    return _read(properties, LABELS).labels_enabled
+    return _read(properties, names.LABELS).labels_enabled
 
 
 def node_size(properties: Mapping[str, str], otherwise: Size) -> Size:
-    settings = _read(properties, NODE_MEMORY, NODE_VCORES)
+    settings = _read(properties, names.NODE_MEMORY, names.NODE_VCORES)
     return Size(
         settings.node_memory_mb or otherwise.memory_mb, settings.node_vcores or otherwise.vcores
     )

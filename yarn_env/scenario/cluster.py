@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
+
+from yarn_env.core.state.codes import ChangeKind
 
 DEFAULT_RACK = "/default-rack"
 LABEL_PATTERN = r"[0-9A-Za-z][0-9A-Za-z_-]{0,254}"
-
-ChangeKind = Literal["join", "leave", "decommission", "silence", "return", "resize", "restart"]
 
 
 class Size(NamedTuple):

@@ -6,8 +6,9 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from yarn_env import limits
-from yarn_env.resources import DEFAULT_MB, INT_MAX, ExecutionType, UpdateKind
-from yarn_env.scenario.cluster import LABEL_PATTERN, ChangeKind
+from yarn_env.core.state.codes import ChangeKind, UpdateKind
+from yarn_env.resources import DEFAULT_MB, INT_MAX, ExecutionType
+from yarn_env.scenario.cluster import LABEL_PATTERN
 from yarn_env.scenario.settings.properties import as_text
 
 

@@ -39,7 +39,7 @@ class OutputBuffer:
     """
 
     def __init__(self, rows: int, candidates: int) -> None:
-        self.block = Outputs()
+        self.block = Outputs(**dict.fromkeys(Outputs.tables(), 0))
         self.handle = self.block.handle
         self.rows = rows
         shapes = observation_shapes(candidates)

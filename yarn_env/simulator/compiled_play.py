@@ -1,13 +1,12 @@
 """Steps an environment with a policy that Numba has compiled, with no Python between steps."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numba
 import numpy as np
 from numba import types
-from numba.core.errors import NumbaError
-from numba.core.types.function_type import CompileResultWAP
 from numba.extending import is_jitted
 from numpy.typing import NDArray
 
@@ -15,6 +14,7 @@ from yarn_env.core.engine.entry import entry_points
 from yarn_env.core.state.codes import DECIDE, TRUNCATED
 from yarn_env.errors import InputError
 from yarn_env.features import FEATURE_NAMES
+from yarn_env.jit.cache import cached
 from yarn_env.jit.tables import COMPILED, KERNELS_CAN_RAISE
 from yarn_env.simulator.buffers import OutputBuffer
 from yarn_env.simulator.simulator import Simulator
@@ -27,15 +27,11 @@ _STEPS_PER_YIELD = 1 << 13
 
 _int, _float, _row, _rows = numba.int64, numba.float64, numba.float32[::1], numba.float32[:, ::1]
 _POLICY = _int(_row, _row, _rows, _rows, numba.int8[::1])
-_PLAY = types.Tuple((_int, _float, _float, _int, _int))(*[_int] * 5)
+_PLAY = types.Tuple((_int, _float, _float, _int))(*[_int] * 5)
 
 
 # Both functions come as pointers, so one cached loop serves every policy.
-@numba.njit(
-    (*map(types.FunctionType, (_PLAY, _POLICY)), _int, _int, _int, *_POLICY.args),
-    cache=True,
-    nogil=True,
-)
+@cached
 def _steps(
     play: Any,
     policy: Policy,
@@ -54,11 +50,18 @@ def _steps(
         action = policy(parameters, decision, nodes, victims, mask)
         if not 0 <= action < len(mask):
             raise InputError("the policy returned an action outside the space")
-        status, reward, _, _, _ = play(batch, out, 0, action, 0)
+        status, reward, _, _ = play(batch, out, 0, action, 0)
         total += reward
         if status != DECIDE:
             return step + 1, total
     return most, total
+
+
+@cache
+def _compiled_steps() -> Any:
+    _steps.compile((*map(types.FunctionType, (_PLAY, _POLICY)), _int, _int, _int, *_POLICY.args))
+    _steps.disable_compile()
+    return _steps
 
 
 def _check(policy: Any) -> None:
@@ -67,7 +70,7 @@ def _check(policy: Any) -> None:
     try:
         if _POLICY.args not in policy.overloads:
             policy.compile(_POLICY.args)
-    except (NumbaError, TypeError, RuntimeError) as error:
+    except (numba.NumbaError, TypeError, RuntimeError) as error:
         raise InputError(f"the policy does not compile for {_POLICY.args}: {error}") from None
     if types.unliteral(policy.overloads[_POLICY.args].signature.return_type) != _int:
         raise InputError("the policy should return an action as an int64: wrap it in np.int64()")
@@ -78,8 +81,8 @@ def play(simulator: Simulator, policy: Policy, parameters: Any, steps: int) -> f
     if COMPILED:
         _check(policy)
     # An error cannot pass through a pointer to the kernels.
-    loop: Any = getattr(_steps, "py_func", _steps) if KERNELS_CAN_RAISE else _steps
-    step = simulator.play if KERNELS_CAN_RAISE else CompileResultWAP(entry_points().play_result)
+    loop = getattr(_steps, "py_func", _steps) if KERNELS_CAN_RAISE else _compiled_steps()
+    step = simulator.play if KERNELS_CAN_RAISE else entry_points().play_pointer
     out = OutputBuffer(1, simulator.candidates)
     seen = out.renew()
     simulator.look(out, 0, 0)

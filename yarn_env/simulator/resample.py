@@ -13,8 +13,10 @@ from scipy.special import log_ndtr, ndtri_exp
 
 from yarn_env import limits
 from yarn_env.core.records import objective
-from yarn_env.core.rm import asks as rm_asks
+from yarn_env.core.records.progress import attempt_ms
 from yarn_env.core.rm.applications import post_submission
+from yarn_env.core.rm.asks import post_finish
+from yarn_env.core.rm.locality import slowdown
 from yarn_env.core.state import codes
 from yarn_env.core.state.world import World
 from yarn_env.episode import Episode
@@ -39,7 +41,7 @@ def resample(running: RunningEpisode, rng: np.random.Generator) -> None:
     post_submission(w, past)
     rows = w.arrays["containers"][: w.run.containers.touched]
     for c in np.flatnonzero(rows["working"] & (rows["state"] == codes.RUNNING)).tolist():
-        rm_asks.post_finish(w, c)
+        post_finish(w, c)
     objective.reprice(w)
 
 
@@ -114,10 +116,9 @@ def _evidence(w: World, workload: Workload) -> tuple[NDArray[Any], NDArray[Any],
     live = np.flatnonzero((rows["state"] != codes.FREE) & ~rows["master"] & ~done)
     rows = rows[live]
     np.subtract.at(succeeded, rows["group"], 1)
-    stopped_ms = np.where(rows["state"] == codes.RUNNING, w.run.now_ms, rows["stopped_ms"])
-    ran_ms = (rows["ran_ms"] + rows["working"] * (stopped_ms - rows["started_ms"])).astype(float)
+    ran_ms = attempt_ms(rows.view(np.recarray), w.run.now_ms).astype(float)
     for at in np.flatnonzero((ran_ms > 0) & (workload.groups["hosts"][rows["group"]] > 0)):
-        ran_ms[at] /= rm_asks.slowdown(w, int(live[at]))
+        ran_ms[at] /= slowdown(w, int(live[at]))
     np.maximum.at(least_ms, rows["group"], np.maximum(ran_ms, rows["lost_ms"]))
     return np.union1d(stages[not_ready], asks["stage"]), succeeded[:-1] > 0, least_ms
 

@@ -1,11 +1,11 @@
 """One environment's state: it loads an episode, grows its tables, and takes snapshots."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from yarn_env.core.state.world import ASK_TABLES, CONTAINER_TABLES, OWN_TABLES, World
+from yarn_env.core.state.lifetimes import Counts
+from yarn_env.core.state.world import POOLED_TABLES, World, own_lengths
 from yarn_env.episode import Episode
 
 _FEWEST_ROWS = 128
@@ -16,43 +16,59 @@ class Snapshot:
     """A moment of an episode. It can be restored any number of times, and pickled."""
 
     episode: Episode
-    rows: dict[str, int]  # of each table
+    counts: Counts
     content: bytes
     size_bytes: int
     status: int
     kernels: str  # the digest of the code whose tables these are
 
 
+def _enough(length: int, used: int, spare: int) -> int:
+    return length if used + spare <= length else int(2 * used + spare + spare // 4)
+
+
+def _pool(length: int, used: int, spare: int, likely: int) -> int:
+    # Episodes differ a little, and that alone should not move the tables.
+    length = length if 2 * length > likely else int(likely + spare)
+    return _enough(max(length, _FEWEST_ROWS), int(used), spare)
+
+
 class RunningEpisode:
+    """If Ctrl-C interrupts one of these methods, calling it again completes it."""
+
     def __init__(self) -> None:
-        self.world = World()
+        self.world = World.of()
         self.loaded: Episode | None = None
         # One run of memory suits the processor's caches, and is cleared or copied in one go.
         self._memory = np.zeros(0, np.uint8)
-        self._rows = {name: len(self.world.arrays[name]) for name in OWN_TABLES}
-        self._fixed_bytes = 0
+        self._counts = Counts.only()
+        self._cleared_bytes = 0
+        self._is_housed = True  # every table that has been used lies in `_memory`
 
     @property
     def episode(self) -> Episode:
         assert self.loaded
         return self.loaded
 
-    def _resize(self, rows: dict[str, int]) -> None:
-        rows = self._rows | rows
-        if rows != self._rows:
-            self._rows, self._memory = rows, self.world.rehouse(rows)
-            first_grown = self.world.arrays[CONTAINER_TABLES[0]]
-            self._fixed_bytes = first_grown.ctypes.data - self._memory.ctypes.data
+    def _house(self, counts: Counts) -> None:
+        if counts != self._counts or not self._is_housed:
+            self._is_housed = False
+            self._memory = self.world.rehouse(own_lengths(counts))
+            first_pooled = self.world.arrays[next(iter(POOLED_TABLES))]
+            self._cleared_bytes = first_pooled.ctypes.data - self._memory.ctypes.data
+            self._counts, self._is_housed = counts, True
 
     def _attach(self, episode: Episode) -> None:
-        self.loaded = episode
+        self.loaded = None
         self.world.attach_all(episode.setup.tables)
         self.world.attach_all(episode.tables)
+        self.loaded = episode
 
     def load(self, episode: Episode, random: int) -> None:
         """Make ready for the episode's start. Grown tables keep their size."""
         self._attach(episode)
-        self._memory[: self._fixed_bytes] = 0
+        self._house(self._counts)
+        self._memory[: self._cleared_bytes] = 0
         self.make_room()
         self.world.run.random = random
 
@@ -63,57 +79,46 @@ class RunningEpisode:
 
     def make_room(self) -> None:
         """Grow the tables until no single event can overrun one."""
-        w = self.world
-        run, plan, config = w.run, w.totals, w.config
-        nodes, nodes_used = (self.episode.setup.state_rows[n] for n in ("nodes", "best_nodes"))
-
-        def enough(length: int, used: int, spare: int) -> int:
-            return length if used + spare <= length else int(2 * used + spare + spare // 4)
-
-        def pool(table: Any, rows: Any, spare: int, likely: int) -> int:
-            # Episodes differ a little, and that alone should not move the tables.
-            length = len(table) if 2 * len(table) > likely else int(likely + spare)
-            return enough(max(length, _FEWEST_ROWS), int(rows.touched), spare)
-
-        containers = pool(
-            w.containers, run.containers, plan.spare_containers, plan.likely_containers
+        w, had, fixed = self.world, self._counts, self.episode.setup.counts
+        run, totals = w.run, w.totals
+        containers = _pool(
+            had.containers,
+            run.containers.touched,
+            totals.spare_containers,
+            totals.likely_containers,
         )
-        asks = pool(w.asks, run.asks, plan.spare_asks, 2 * plan.likely_apps)
-        apps = pool(w.apps, run.apps, 1, plan.likely_apps)
+        asks = _pool(had.asks, run.asks.touched, totals.spare_asks, 2 * totals.likely_apps)
+        apps = _pool(had.apps, run.apps.touched, 1, totals.likely_apps)
         # An event posts, or logs, a few things at most for each container, node, job and ask.
-        burst = 3 * containers + nodes + 2 * apps + asks + 16
+        burst = 3 * containers + fixed["nodes"] + 2 * apps + asks + 16
         rejections = containers + asks if len(w.constraint_steps) or len(w.admitted_tags) else 0
-        log = burst if config.event_log else 0
-        events = enough(len(w.due), int(run.events), burst)
-        rows = self.episode.setup.state_rows | {
-            "locations": enough(len(w.locations), 0, 2 * plan.most_hosts),
-            "parents_left": enough(len(w.parents_left), 0, len(w.stages)),
-            "ended_ms": enough(len(w.ended_ms), 0, len(w.jobs)),
-            **dict.fromkeys(CONTAINER_TABLES, containers),
-            **dict.fromkeys(ASK_TABLES, asks),
-            "apps": apps,
-            "app_links": apps,
-            "blacklists": apps * int(config.blacklist_words),
-            "app_nodes": apps * nodes_used if config.distributed else 0,
-            "due": events,
-            "events": events,
-            "log": enough(len(w.log), int(run.log_entries), log),
-            "rejections": enough(len(w.rejections), int(run.rejections), rejections),
-        }
-        self._resize(rows)
+        log = burst if w.config.event_log else 0
+        counts = Counts(
+            **fixed,
+            jobs=_enough(had.jobs, 0, len(w.jobs)),
+            stages=_enough(had.stages, 0, len(w.stages)),
+            locations=_enough(had.locations, 0, 2 * totals.most_hosts),
+            containers=containers,
+            asks=asks,
+            apps=apps,
+            events=_enough(had.events, int(run.events), burst),
+            log_entries=_enough(had.log_entries, int(run.log_entries), log),
+            rejections=_enough(had.rejections, int(run.rejections), rejections),
+        )
+        self._house(counts)
         run = w.run  # it may have moved
-        run.containers.limit = containers - plan.spare_containers
-        run.asks.limit, run.apps.limit = asks - plan.spare_asks, apps - 1
-        run.events_limit = events - burst
-        run.log_limit = rows["log"] - log
-        run.rejections_limit = rows["rejections"] - rejections
+        run.containers.limit = containers - totals.spare_containers
+        run.asks.limit, run.apps.limit = asks - totals.spare_asks, apps - 1
+        run.events_limit = counts.events - burst
+        run.log_limit = counts.log_entries - log
+        run.rejections_limit = counts.rejections - rejections
 
     def snapshot(self, status: int, kernels: str) -> Snapshot:
         content = self._memory.tobytes()
-        return Snapshot(self.episode, self._rows, content, len(content), status, kernels)
+        return Snapshot(self.episode, self._counts, content, len(content), status, kernels)
 
     def restore(self, snapshot: Snapshot) -> None:
         if snapshot.episode is not self.loaded:
             self._attach(snapshot.episode)
-        self._resize(snapshot.rows)
+        self._house(snapshot.counts)
         self._memory.data[:] = snapshot.content

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from gymnasium.error import ResetNeeded
 
+from yarn_env.core.agent.actions import action_count
 from yarn_env.core.engine.entry import entry_points
-from yarn_env.core.engine.step import GO_ON, LOOK, RUN_ON, Batch
-from yarn_env.core.state.codes import DECIDE, GROW, NEVER, TRUNCATED
+from yarn_env.core.engine.step import GO_ON, LOOK, ROLL_OUT, RUN_ON, Batch
+from yarn_env.core.state.codes import DECIDE, GROW, NEVER, TRUNCATED, UNLOADED, YIELD_TO_PYTHON
 from yarn_env.episode import Setup, setup_of
 from yarn_env.errors import InputError
 from yarn_env.jit.cache import source_digest
@@ -37,55 +38,65 @@ def _setups(options: dict[str, Any]) -> list[Setup]:
 
 
 class Simulator:
-    def __init__(self, count: int, options: dict[str, Any], threads: int = 1) -> None:
+    """Ctrl-C may strike between any two lines. So an environment's status says UNLOADED or GROW
+    for as long as its tables are being changed, and every other fact is kept by the kernels.
+    """
+
+    def __init__(self, count: int, options: dict[str, Any]) -> None:
         self.setups = _setups(options)
-        self.threads = threads
-        self.candidates = self.setups[0].candidates
         self._build(count)
 
     def _build(self, count: int) -> None:
+        self.candidates = self.setups[0].candidates
         self.is_stopping = False  # tells other threads to leave their environments midway
         self.play = entry_points().play
         self.running = [RunningEpisode() for _ in range(count)]
-        rows = dict.fromkeys(Batch.__annotations__, count) | {"outputs": 1, "parts": self.threads}
-        self.batch = batch = Batch(**rows)
-        self.bounds = [count * part // self.threads for part in range(self.threads + 1)]
-        parts = batch.arrays["parts"]
-        parts["first"], parts["count"] = self.bounds[:-1], np.diff(self.bounds)
-        parts["claimed"]["value"] = count  # so that a helper finds nothing before the first step
+        rows = dict.fromkeys(Batch.tables(), count)
+        self.batch = batch = Batch(**rows | {"masks": count * action_count(self.candidates)})
         self.actions, self.status = batch.arrays["actions"], batch.arrays["status"]
-        self.builtin = batch.arrays["builtin"]
+        self.builtin, self.masks = batch.arrays["builtin"], batch.arrays["masks"].reshape(count, -1)
+        self.status[:] = UNLOADED
         handles = [running.world.handle for running in self.running]
         if COMPILED:
             batch.arrays["worlds"][:] = handles
         else:
-            batch.worlds, batch.outputs = handles, [0]
+            batch.worlds = handles
 
     def running_episode(self, e: int) -> RunningEpisode:
-        if not self.running[e].loaded:
-            raise ResetNeeded("call reset() first")
+        """Return the environment's episode, with its tables whole."""
+        if self.status[e] >= GROW:
+            if self.status[e] == UNLOADED:
+                raise ResetNeeded("call reset() first")
+            self.running[e].make_room()
+            self.status[e] = YIELD_TO_PYTHON
         return self.running[e]
 
     def load(self, e: int, stream: np.random.Generator) -> None:
         """Draw the next episode of an environment's stream. `run` then starts it."""
+        self.status[e] = UNLOADED
         seed = int(stream.integers(2**63))
         setup = self.setups[seed % len(self.setups)]
         rng = setup.generator(seed)
         # Drawn first, so that a workload plays the same whether it was generated or read.
         random = _kernel_seed(rng)
         self.running[e].load(setup.episode(setup.resolved.workload(rng)), random)
+        self.status[e] = YIELD_TO_PYTHON
 
     def run(self, out: OutputBuffer, row: int, e: int, command: int = RUN_ON) -> None:
         """Run one environment to its next choice or its end, and write the result in `row`."""
+        self.running_episode(e)
         self.play(self.batch.handle, out.handle, row, command, e)
         self.finish(out, row, e)
 
     def finish(self, out: OutputBuffer, row: int, e: int) -> None:
         """Go on with an environment whose kernel came back early."""
         while self.status[e] > TRUNCATED and not self.is_stopping:
-            if self.status[e] == GROW:
-                self.running[e].make_room()
+            self.running_episode(e)
             self.play(self.batch.handle, out.handle, row, GO_ON, e)
+
+    def look(self, out: OutputBuffer, row: int, e: int) -> None:
+        """Observe again. An environment that was interrupted first runs on to a decision."""
+        self.run(out, row, e, LOOK if self.status[e] <= TRUNCATED else RUN_ON)
 
     def rollout(self, out: OutputBuffer, row: int, e: int, horizon_s: float | None) -> None:
         until_ms = NEVER
@@ -94,17 +105,17 @@ class Simulator:
                 raise InputError(f"horizon_s should be 0 or more seconds, not {horizon_s!r}")
             until_ms = math.ceil(min(1000 * float(horizon_s), NEVER // 2))
             until_ms += int(self.running_episode(e).world.run.now_ms)
-        self.running_episode(e)
         self.batch.builtin_until_ms[e] = until_ms
-        try:
-            self.run(out, row, e)
-        finally:
-            self.batch.builtin_until_ms[e] = 0
+        self.run(out, row, e, ROLL_OUT)
 
     def snapshot(self, e: int) -> Snapshot:
         return self.running_episode(e).snapshot(int(self.status[e]), source_digest())
 
-    def check_snapshot(self, snapshot: object) -> None:
+    def check_restore(self, snapshot: object, resample_seed: object = None) -> None:
+        if resample_seed is not None and not (
+            isinstance(resample_seed, numbers.Integral) and int(resample_seed) >= 0
+        ):
+            raise InputError(f"resample_seed should be 0 or more, not {resample_seed!r}")
         if not isinstance(snapshot, Snapshot):
             raise InputError(f"restore takes what snapshot() gave, not {type(snapshot).__name__}")
         if snapshot.kernels != source_digest():
@@ -119,41 +130,37 @@ class Simulator:
             raise InputError("this snapshot is of another scenario than the environment's")
 
     def restore(self, e: int, snapshot: Snapshot, resample_seed: int | None = None) -> None:
-        """Go back to a checked snapshot. `run` with LOOK then gives its observation.
+        """Go back to a checked snapshot. `look` then gives its observation.
 
         Environment `e` resamples with the seed plus `e`.
         """
         running = self.running[e]
-        if resample_seed is not None and not (
-            isinstance(resample_seed, numbers.Integral) and resample_seed >= 0
-        ):
-            raise InputError(f"resample_seed should be 0 or more, not {resample_seed!r}")
+        self.status[e] = UNLOADED
         running.restore(snapshot)
-        self.status[e] = snapshot.status
-        if resample_seed is not None and snapshot.status == DECIDE:
+        goes_on = snapshot.status in (DECIDE, YIELD_TO_PYTHON)
+        if resample_seed is not None and goes_on and running.world.run.started:
             from yarn_env.simulator.resample import resample
 
             rng = snapshot.episode.setup.generator(int(resample_seed) + e)
             resample(running, rng)
             running.world.run.random = _kernel_seed(rng)
-
-    def look(self, out: OutputBuffer, row: int, e: int) -> None:
-        self.run(out, row, e, LOOK if self.running_episode(e).world.run.started else RUN_ON)
+        self.status[e] = snapshot.status
 
     def __getstate__(self) -> dict[str, Any]:
-        snapshots = [each.loaded and self.snapshot(e) for e, each in enumerate(self.running)]
-        state = {"setups": self.setups, "threads": self.threads, "builtin": self.builtin.copy()}
-        return state | {"snapshots": snapshots}
+        snapshots = [
+            None if status == UNLOADED else self.snapshot(e) for e, status in enumerate(self.status)
+        ]
+        shown = {"builtin": self.builtin.copy(), "masks": self.masks.copy()}
+        return {"setups": self.setups, "snapshots": snapshots} | shown
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.setups, self.threads = state["setups"], state["threads"]
-        self.candidates = self.setups[0].candidates
+        self.setups = state["setups"]
         self._build(len(state["snapshots"]))
-        self.builtin[:] = state["builtin"]
         for e, snapshot in enumerate(state["snapshots"]):
             if snapshot:
-                self.check_snapshot(snapshot)
+                self.check_restore(snapshot)
                 self.restore(e, snapshot)
+        self.builtin[:], self.masks[:] = state["builtin"], state["masks"]
 
 
 def _kernel_seed(rng: np.random.Generator) -> int:

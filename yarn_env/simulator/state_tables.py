@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from yarn_env.core.agent.actions import first_victim_action
+from yarn_env.core.records.progress import attempt_ms
 from yarn_env.core.state import codes
 from yarn_env.core.state.world import World
 from yarn_env.errors import InputError
@@ -50,10 +52,8 @@ def _nodes(tables: Columns) -> Columns:
     }
 
 
-def _ran_s(containers: NDArray[Any], now_ms: int) -> NDArray[np.float64]:
-    stopped_ms = np.where(containers["state"] == codes.RUNNING, now_ms, containers["stopped_ms"])
-    latest_ms = containers["working"] * (stopped_ms - containers["started_ms"])
-    return (containers["ran_ms"] + latest_ms) / 1000
+def _ran_s(containers: NDArray[Any], now_ms: int) -> Any:
+    return attempt_ms(containers.view(np.recarray), now_ms) / 1000
 
 
 def _containers(tables: Columns, now_ms: int) -> Columns:
@@ -131,7 +131,7 @@ def _actions(w: World) -> Columns:
     }
     if w.decision.kind == codes.RECLAIM:
         victims = w.arrays["containers"][shown["index"]]
-        actions["action"] += w.config.candidates + 1
+        actions["action"] += first_victim_action(w.config.candidates)
         actions["node"], actions["victim"] = victims["node"], victims["serial"]
         # The node itself takes this decision, so it knows how long each has run.
         actions["victim_ran_s"] = _ran_s(victims, int(w.run.now_ms))

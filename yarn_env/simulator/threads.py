@@ -2,66 +2,64 @@
 
 import os
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
-from typing import Any
+from typing import TypeVar
 
-from yarn_env.core.engine.entry import HELP
-from yarn_env.jit.tables import KERNELS_CAN_RAISE
 from yarn_env.simulator.simulator import Simulator
+
+Result = TypeVar("Result")
+
+# Waking a thread takes about as long as stepping this many environments.
+ENVS_WORTH_A_THREAD = 96
 
 
 class Threads:
-    """The caller's thread, and a helper for each further part of the simulator's batch."""
+    """The caller's thread and its helpers, each with a run of the simulator's environments."""
 
-    def __init__(self, simulator: Simulator) -> None:
-        self._simulator = simulator
+    def __init__(self, simulator: Simulator, count: int) -> None:
+        if count > 1:
+            from joblib import cpu_count
+
+            count = min(count, cpu_count())
+        self._simulator, self._count = simulator, count
+        self.for_a_step = max(min(count, len(simulator.running) // ENVS_WORTH_A_THREAD), 1)
         self._process = 0
 
     def _pool(self) -> ThreadPoolExecutor:
         # A forked child has none of its parent's threads.
         if self._process != os.getpid():
+            self._executor = ThreadPoolExecutor(self._count - 1)
             self._process = os.getpid()
-            self._executor = ThreadPoolExecutor(self._simulator.threads - 1)
-            self._helping: dict[int, Future[Any]] = {}
         return self._executor
 
-    def rouse(self) -> None:
-        """Send each helper that has tired of waiting back to look for steps."""
-        if KERNELS_CAN_RAISE:
-            return  # a helper might leave its claim undone, and the caller waiting for it
-        pool, simulator = self._pool(), self._simulator
-        for part in range(1, simulator.threads):
-            if part not in self._helping or self._helping[part].done():
-                self._helping[part] = pool.submit(self._help, part)
-
-    def _help(self, part: int) -> None:
-        self._simulator.play(self._simulator.batch.handle, 0, 0, HELP, part)
+    def share(self, work: Callable[[int, int], Result], threads: int) -> list[Result]:
+        """Call `work` with the first and the end of each of so many runs of environments."""
+        count = len(self._simulator.running)
+        own, *rest = pairwise(count * part // threads for part in range(threads + 1))
+        try:
+            helped = [(self._pool().submit(work, *run), run) for run in rest]
+            results = [work(*own)]
+            # A helper that has found no free core by now is not waited for.
+            return results + [work(*run) if job.cancel() else job.result() for job, run in helped]
+        except BaseException:
+            self.close()  # no thread may play on while the caller handles an error, or Ctrl-C
+            raise
 
     def each(self, work: Callable[[int], object]) -> None:
         """Call `work` for every environment."""
-        simulator = self._simulator
 
         def run(first: int, end: int) -> None:
             for e in range(first, end):
-                if not simulator.is_stopping:
+                if not self._simulator.is_stopping:
                     work(e)
 
-        own, *rest = pairwise(simulator.bounds)
-        others = [self._pool().submit(run, *bounds) for bounds in rest]
-        try:
-            run(*own)
-            for other in others:
-                other.result()
-        finally:
-            # No thread may play on while the caller handles an error, or Ctrl-C.
-            simulator.is_stopping = True
-            try:
-                wait(others)
-            finally:
-                simulator.is_stopping = False
+        self.share(run, self._count)
 
     def close(self) -> None:
         if self._process == os.getpid():
-            self._process = 0
-            self._executor.shutdown()
+            self._simulator.is_stopping = True
+            try:
+                self._executor.shutdown(cancel_futures=True)
+            finally:
+                self._process, self._simulator.is_stopping = 0, False

@@ -6,24 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from yarn_env.resources import DEFAULT_MB, ExecutionType, UpdateKind
+from yarn_env.core.state.codes import UpdateKind
+from yarn_env.core.state.workload_rows import Group, Job, Stage
+from yarn_env.jit.rows import dtype_of
+from yarn_env.resources import DEFAULT_MB, ExecutionType
 
-# In order of submission. `recorded_ms` is the completion time that a trace logged, or -1.
-JOB = np.dtype(
-    [(name, np.int64) for name in ("submit_ms", "first_stage", "stages", "tenant", "recorded_ms")]
-)
-# A job's stages are adjacent, and each comes after its parents.
-STAGE = np.dtype(
-    [
-        (name, np.int64)
-        for name in ("job", "ask", "first_group", "groups", "first_parent", "parents")
-    ]
-)
-# A stage's groups are adjacent. Each holds at least one task of at least 1 ms.
-GROUP = np.dtype(
-    [("duration_ms", np.int64), ("count", np.int32), ("first_host", np.int32), ("hosts", np.int32)],
-    align=True,
-)
+JOB, STAGE, GROUP = map(dtype_of, (Job, Stage, Group))
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,11 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
-
-from numpy.typing import NDArray
 
 from yarn_agents.baselines.heuristic import BestHeuristic
 from yarn_agents.baselines.simple import PowerOfTwo, RandomPolicy, builtin_policy, fit_or_hold
 from yarn_agents.policies import run_folder
-
-Policy = Callable[[dict[str, NDArray[Any]]], NDArray[Any]]
+from yarn_agents.policies.compiled import Policy
 
 PRETRAINED_FOLDER = Path(__file__).with_name("pretrained")
 

@@ -12,6 +12,9 @@ import numpy as np
 from yarn_agents.baselines.simple import builtin_action
 from yarn_agents.policies.compiled import DECISION, NODE, VICTIM, Array, CompiledPolicy, compiled
 from yarn_env import InputError
+from yarn_env.core.agent import scales
+from yarn_env.core.agent.actions import first_victim_action, hold_action
+from yarn_env.core.agent.scales import unlog, unsquash
 
 
 class Constants(NamedTuple):
@@ -61,11 +64,6 @@ _CONSTANTS = np.dtype((np.record, [(name, np.float32) for name in Constants._fie
 
 
 @compiled
-def _unsquash(value: float) -> float:
-    return value / max(1 - abs(value), 1e-6)
-
-
-@compiled
 def _best_node(c: Any, nodes: Array, legal: Array) -> int:
     best, most = -1, -np.inf
     for n in range(len(nodes)):
@@ -83,14 +81,14 @@ def _best_node(c: Any, nodes: Array, legal: Array) -> int:
 def _should_place(c: Any, decision: Any, node: Any) -> bool:
     if node.too_small:
         return False
-    unstarted = 16 * _unsquash(decision.job_unstarted)
+    unstarted = unsquash(decision.job_unstarted, scales.TASKS_HALF)
     if unstarted == 0 and decision.job_running == 0 and decision.task_finished == 0:
         return True  # one task shows how long the others will take
     urgency = (decision.job_starved - c.patience) / max(1 - c.patience, 0.01)
     if urgency > 0 and unstarted <= max(c.probes, 0) * urgency:
         return True
     work = min(4 * decision.job_work_left, c.most_work)
-    heartbeat = min(2.0 ** (-16 * decision.typical_task), c.most_heartbeat)
+    heartbeat = min(unlog(-decision.typical_task, scales.TYPICAL_DOUBLINGS), c.most_heartbeat)
     if node.fits:
         urge = c.fit + decision.cluster_margin + c.fit_per_work * work
         urge += c.fit_per_duration * 4 * decision.task_estimate
@@ -109,12 +107,14 @@ def _should_place(c: Any, decision: Any, node: Any) -> bool:
 
 @compiled
 def _victim_cost(c: Any, victim: Any) -> float:
-    age = 2.0 ** (8 * victim.age)
-    cost = max(c.waste, 0.01) * age * _unsquash(victim.extent)
+    age = unlog(victim.age, scales.DURATION_DOUBLINGS)
+    cost = max(c.waste, 0.01) * age * unsquash(victim.extent, 1)
     if not victim.job_waiting:
         # The longer a job's tasks and the more of them, the likelier that another ends last.
-        duration = _unsquash(victim.task_estimate)
-        lateness = _unsquash(victim.job_delay) + c.restart - c.slack * duration * victim.job_running
+        duration = unsquash(victim.task_estimate, 1)
+        lateness = (
+            unsquash(victim.job_delay, 1) + c.restart - c.slack * duration * victim.job_running
+        )
         cost += (lateness + math.sqrt(lateness**2 + (c.softness * duration) ** 2)) / 2
     return cost * (1 + c.partial_relief * (1 / max(victim.relief, 0.01) - 1))
 
@@ -125,14 +125,15 @@ def _act(
 ) -> int:
     if len(constants) != _COUNT:
         raise InputError("give play the policy's parameters too")
-    c, decision, hold = constants.view(_CONSTANTS)[0], columns.view(DECISION)[0], len(node_rows)
+    c, decision = constants.view(_CONSTANTS)[0], columns.view(DECISION)[0]
+    hold, first_victim = hold_action(len(node_rows)), first_victim_action(len(node_rows))
     if decision.is_reclaim:
         victims, best, least = victim_rows.view(VICTIM), 0, np.inf
         for v in range(len(victims)):
-            cost = _victim_cost(c, victims[v, 0]) if mask[hold + 1 + v] else np.inf
+            cost = _victim_cost(c, victims[v, 0]) if mask[first_victim + v] else np.inf
             if cost < least:
                 best, least = v, cost
-        return hold + 1 + best
+        return first_victim + best
     nodes = node_rows.view(NODE)[:, 0]
     if not decision.loads_known:
         return builtin_action(decision, nodes)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from yarn_agents.policies.compiled import Array, Observations, as_arrays, as_rows, compiled
+from yarn_env.core.agent.actions import first_victim_action, hold_action
 
 
 @compiled
@@ -12,7 +13,8 @@ def builtin_action(decision: Any, nodes: Array) -> int:
     for n in range(len(nodes)):
         if nodes[n].is_builtin:
             return n
-    return len(nodes) + 1 if decision.is_reclaim else len(nodes)  # victims come newest first
+    # Victims come newest first.
+    return first_victim_action(len(nodes)) if decision.is_reclaim else hold_action(len(nodes))
 
 
 @compiled
@@ -81,13 +83,13 @@ class PowerOfTwo:
 
 @compiled
 def _fit_or_hold(decisions: Array, nodes: Array, mask: Array) -> Array:
-    hold = nodes.shape[1]
+    hold = hold_action(nodes.shape[1])
     actions = builtin_actions(decisions, nodes)
     for e in range(len(mask)):
         if decisions[e].is_reclaim or not decisions[e].loads_known:
             continue
         best, most = hold, -np.inf
-        for n in range(hold):
+        for n in range(nodes.shape[1]):
             node = nodes[e, n]
             merit = node.room + 2 * node.fits * (1 + 2 * node.locality) - 2 * node.too_small
             if mask[e, n] and merit > most:

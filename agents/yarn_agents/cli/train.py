@@ -6,9 +6,10 @@ from typing import Annotated, Any
 from typer import Option
 
 import yarn_agents
-from yarn_agents.arguments import MAX_EPISODES, whole_number
+from yarn_agents.arguments import MAX_EPISODES
 from yarn_agents.cli import options as flags
 from yarn_agents.cli.printing import chatter_on_stderr, show
+from yarn_env.errors import whole_number
 
 Steps = Annotated[
     int | None,

@@ -19,6 +19,7 @@ from yarn_agents.workers import Workers
 from yarn_env import InputError
 from yarn_env.resolution import resolve
 from yarn_env.scenario.model import Scenario
+from yarn_env.scenario.settings import names
 
 RIVALS = (
     hadoop_contenders.LEAST_LOADED,
@@ -127,7 +128,7 @@ def _as_recorded(contenders: Sequence[Contender], scenario: Scenario) -> str | N
     """Name the contender whose settings are those under which a trace was presumably recorded."""
     if scenario.trace is None:
         return None
-    if scenario.hadoop_conf or hadoop_contenders.ENABLED in scenario.settings:
+    if scenario.hadoop_conf or names.OPPORTUNISTIC_ENABLED in scenario.settings:
         return _plain(contenders, hadoop_contenders.CURRENT)
     return _plain(contenders, hadoop_contenders.OFF)
 

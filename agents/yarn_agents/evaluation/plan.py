@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from yarn_agents.arguments import MAX_EPISODES, MAX_SEED, out_folder, whole_number
+from yarn_agents.arguments import MAX_EPISODES, MAX_SEED, out_folder
 from yarn_agents.evaluation.playing.scenarios import episode_tasks, is_whole_trace, vary
 from yarn_agents.evaluation.reporting import output_folder
 from yarn_agents.workers import Workers
 from yarn_env import InputError
+from yarn_env.errors import whole_number
 from yarn_env.resolution import Resolved, resolve
 from yarn_env.scenario.model import Scenario, make_scenarios
 

@@ -14,6 +14,7 @@ from yarn_agents.evaluation.playing.scenarios import why_it_cannot_run
 from yarn_agents.evaluation.reporting import output_folder, wording
 from yarn_agents.evaluation.reporting.document import Comparison
 from yarn_agents.workers import Workers
+from yarn_env.scenario.settings import names
 
 # A smaller gain is within what the simulator leaves out, and not worth a change in production.
 WORTHWHILE_SPEEDUP = 1.02
@@ -75,7 +76,7 @@ def recommend(comparison: Comparison) -> dict[str, Any]:
         and scores.get(hadoop_contenders.CURRENT, scores[hadoop_contenders.OFF])
         != scores[hadoop_contenders.OFF]
     ):
-        reasons.append(f"It is on now. To turn it off, set {hadoop_contenders.ENABLED} to false.")
+        reasons.append(f"It is on now. To turn it off, set {names.OPPORTUNISTIC_ENABLED} to false.")
     reasons.append(
         f"'On' is the best of {comparison.search.candidates} choices of settings."
         + (" Put it in yarn-site.xml:" if turn_on else " If you turn it on anyway, use:")

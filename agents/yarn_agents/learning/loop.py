@@ -1,7 +1,7 @@
 """One training run: improve, validate, save, and go on from a checkpoint."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,6 +24,7 @@ from yarn_agents.learning.plan import CHECKPOINT_FILE, LOG_FOLDER
 from yarn_agents.policies import run_folder
 from yarn_agents.policies.compiled import Array
 from yarn_agents.policies.network import Weights
+from yarn_agents.policies.saved_columns import Features
 
 CHECKPOINTS = 6
 # Closer checkpoints would differ by less than the noise of their validation.
@@ -38,8 +39,8 @@ class Learner(Protocol):
     def start(self, weights: Weights | None) -> None:
         """Begin from these weights, or from new ones."""
 
-    def resume(self, read: Callable[[dict[str, tuple[int, ...]]], dict[str, Array]]) -> None:
-        """Begin from a saved `state`, which `read` returns once told its shapes."""
+    def resume(self, checkpoint: Path, saved: Features) -> None:
+        """Begin from a `state` that was saved when the observation had these columns."""
 
     def improve(self, steps_done: int, progress: float) -> int:
         """Make one update, and return the number of steps that it played."""
@@ -121,7 +122,10 @@ def train_run(plan: Plan, run: run_folder.Run, folder: Path, animate: bool) -> N
         keeper = _Keeper(run, folder, Validation(plan.validation, plan.threads), log, began_s)
         learner = LEARNERS[run.algorithm](plan, run.steps, seed, log)
         if run.validation:
-            learner.resume(lambda shapes: run_folder.read_tensors(folder / CHECKPOINT_FILE, shapes))
+            learner.resume(folder / CHECKPOINT_FILE, run_folder.read_run(folder).features)
+            # The record will name today's columns, even if these weights stay the best.
+            best = safetensors.numpy.save(run_folder.load_weights(folder))
+            run_folder.write_file(folder / run_folder.POLICY_FILE, best)
         else:
             learner.start(_first_weights(plan, run.steps, seed))
             # Fine-tuning then never ends worse than it began. New weights are not worth scoring.

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from yarn_agents.arguments import MAX_SEED, out_folder, whole_number
+from yarn_agents.arguments import MAX_SEED, out_folder
 from yarn_agents.evaluation.playing.scenarios import why_it_cannot_run
 from yarn_agents.evaluation.reporting import output_folder
 from yarn_agents.learning.dispatch import train_all
@@ -17,6 +17,7 @@ from yarn_agents.learning.plan import DEFAULT_STEPS, clear_run, holds_run, make_
 from yarn_agents.policies import run_folder
 from yarn_agents.workers import Workers
 from yarn_env import InputError
+from yarn_env.errors import whole_number
 from yarn_env.scenario.model import Scenario, make_scenarios
 
 MAX_STEPS = 10**12

@@ -1,26 +1,27 @@
 """Hands a batch of observations to compiled policies, which do not check their indices."""
 
-import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numba import njit
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from yarn_env import InputError
+from yarn_env.core.agent.actions import VICTIM_ROWS, action_count
 from yarn_env.features import FEATURE_NAMES
+from yarn_env.jit.cache import cached
 
 Array = NDArray[Any]
 Observations = dict[str, Array]
 
-_LAYOUT = zlib.crc32(repr(FEATURE_NAMES).encode())
+Policy = Callable[[Observations], ArrayLike]
+
+_FOLDERS = tuple(Path(__file__).parents[1] / name for name in ("policies", "baselines"))
 
 
 def compiled(function: Callable[..., Any]) -> Any:
-    # Numba's cache watches only the function's own file, and is filed under this name.
-    function.__qualname__ += f"_{_LAYOUT}"
-    return njit(cache=True, nogil=True, error_model="numpy")(function)
+    return cached(function, *_FOLDERS)
 
 
 DECISION, NODE, VICTIM = (
@@ -52,11 +53,11 @@ def as_arrays(observations: Observations) -> tuple[Array, Array, Array, Array]:
     victims = np.ascontiguousarray(observations["victims"], np.float32)
     mask = np.ascontiguousarray(observations["action_mask"], np.int8)
     if nodes.ndim == victims.ndim == 3:
-        (count, candidates, node_width), (same, rows, victim_width) = nodes.shape, victims.shape
+        (count, candidates, node_width), victim_shape = nodes.shape, victims.shape
         if (
             decision.shape == (count, _WIDTHS[0])
-            and (same, node_width, victim_width) == (count, _WIDTHS[1], _WIDTHS[2])
-            and mask.shape == (count, candidates + 1 + rows)
+            and (node_width, *victim_shape) == (_WIDTHS[1], count, VICTIM_ROWS, _WIDTHS[2])
+            and mask.shape == (count, action_count(candidates))
         ):
             return decision, nodes, victims, mask
     shapes = {name: np.shape(array) for name, array in observations.items()}

@@ -12,6 +12,7 @@ from numba import njit
 
 from yarn_agents.policies.compiled import Array, CompiledPolicy, compiled
 from yarn_env import InputError
+from yarn_env.core.agent.actions import first_victim_action, hold_action
 from yarn_env.features import FEATURE_NAMES
 
 # Each head has one hidden layer. Its first unit is linear and the others are rectified.
@@ -91,13 +92,14 @@ def _draw(decision: Array) -> float:
 def _act(weights: Array, decision: Array, nodes: Array, victims: Array, mask: Array) -> int:
     if len(weights) != _SIZE:
         raise InputError("give play the policy's parameters too")
-    hold, scratch = len(nodes), np.empty(2 * UNITS + _NODE_WIDTH, np.float32)
-    if mask[hold + 1]:
-        head, legal = weights[2 * _NODE_HEAD_SIZE :], mask[hold + 1 :]
-        return hold + 1 + _best_row(head, decision, victims, _VICTIM_WIDTH, legal, scratch)[0]
+    hold, victim = hold_action(len(nodes)), first_victim_action(len(nodes))
+    scratch = np.empty(2 * UNITS + _NODE_WIDTH, np.float32)
+    if mask[victim]:
+        head, legal = weights[2 * _NODE_HEAD_SIZE :], mask[victim:]
+        return victim + _best_row(head, decision, victims, _VICTIM_WIDTH, legal, scratch)[0]
     pooled, has_node = scratch[2 * UNITS :].reshape((1, _NODE_WIDTH)), False
     pooled[:] = -1
-    for n in range(hold):
+    for n in range(len(nodes)):
         if mask[n]:
             has_node = True
             for column in range(_NODE_WIDTH):

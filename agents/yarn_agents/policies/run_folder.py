@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from yarn_agents.policies.compiled import Array
 from yarn_agents.policies.network import NetworkPolicy, Weights, weight_shapes
+from yarn_agents.policies.saved_columns import Widening, weight_widenings
 from yarn_env import InputError, limits
 from yarn_env.features import FEATURE_NAMES
 from yarn_env.scenario.model import Scenario, make_scenarios
@@ -73,12 +74,12 @@ def read_run(folder: str | os.PathLike[str]) -> Run:
         place = "".join(f"{step}: " for step in fault["loc"])
         raise InputError(f"{path}: {place}{fault['msg']}") from None
     for key, columns in FEATURE_NAMES.items():
-        trained = run.features.get(key, ())
-        if trained != columns:
-            differing = ", ".join(sorted(set(trained) ^ set(columns))) or "their order"
+        if key not in run.features:
+            raise InputError(f"{path}: features: the columns of {key} are not listed")
+        if unknown := sorted(set(run.features[key]) - set(columns)):
             raise InputError(
-                f"{folder} was trained on another observation layout: the {key} columns differ"
-                f" in {differing}. Train it again with this version"
+                f"{folder} was trained on another observation layout: this version lacks the {key}"
+                f" columns {', '.join(unknown)}. Upgrade yarn-env"
             )
     return run
 
@@ -93,8 +94,8 @@ def read_scenarios(folder: str | os.PathLike[str]) -> list[Scenario]:
 
 
 def load_weights(folder: str | os.PathLike[str]) -> Weights:
-    read_run(folder)
-    return read_tensors(Path(folder, POLICY_FILE), weight_shapes())
+    widenings = weight_widenings(read_run(folder).features)
+    return read_tensors(Path(folder, POLICY_FILE), weight_shapes(), widenings)
 
 
 def load_policy(folder: str | os.PathLike[str]) -> NetworkPolicy:
@@ -102,13 +103,22 @@ def load_policy(folder: str | os.PathLike[str]) -> NetworkPolicy:
     return NetworkPolicy(load_weights(folder))
 
 
-def read_tensors(path: Path, shapes: Mapping[str, tuple[int, ...]]) -> dict[str, Array]:
+def read_tensors(
+    path: Path, shapes: Mapping[str, tuple[int, ...]], widenings: Mapping[str, Widening]
+) -> dict[str, Array]:
     """Return a file's tensors. Those that `shapes` names must be there, with those shapes."""
     try:
         tensors = safetensors.numpy.load(_read(path))
     except (safetensors.SafetensorError, KeyError, TypeError) as error:
         raise InputError(f"{path}: cannot be read as safetensors: {error}") from None
     for name, shape in shapes.items():
+        # A resumed run's tensors are widened before its record is, so either size may be there.
+        if (
+            name in tensors
+            and name in widenings
+            and tensors[name].shape == widenings[name].saved_shape(shape)
+        ):
+            tensors[name] = widenings[name].apply(tensors[name], shape)
         if name not in tensors or tensors[name].shape != shape:
             raise InputError(f"{path}: expected a tensor {name} of shape {shape}")
         if not np.isfinite(tensors[name]).all():

@@ -15,11 +15,9 @@ from yarn_env.admission.constraints.tree import (
     Simple,
     Target,
 )
+from yarn_env.core.state.codes import Namespace, Op, Scope
 from yarn_env.resources import INT_MAX
 from yarn_env.scenario.cluster import Node
-
-Scope = Literal["node", "rack", "other"]
-Namespace = Literal["self", "not-self", "all", "none"]
 
 _SCOPES: dict[str, Scope] = {"node": "node", "rack": "rack"}
 _NAMESPACES: dict[str, Namespace] = {"self": "self", "not-self": "not-self", "all": "all"}
@@ -33,7 +31,7 @@ class Step:
     As in Hadoop, an "error" counts only if the operand on its left has not settled the outcome.
     """
 
-    op: Literal["tag", "nodes", "and", "or", "error"]
+    op: Op
     # For "tag": the count of containers with the tag must be from `minimum` to `maximum`.
     tag: str | None = None  # None stands for every tag that is present
     scope: Scope = "node"

@@ -1,6 +1,6 @@
 """The columns of an observation. docs/environment.md says what each means."""
 
-from yarn_env.jit.tables import Single
+from yarn_env.jit.rows import Single
 
 
 class DecisionFeatures:

@@ -1,37 +1,26 @@
 """The application master: once per interval it learns what ended, and asks for what is ready."""
 
-from yarn_env.core.clock.events import MASTER_CALL, MASTER_SWEEP, MASTER_TIMER, post, wake_master
+from yarn_env.core.clock.events import post, wake_master
+from yarn_env.core.clock.kinds import MASTER_CALL, MASTER_SWEEP, MASTER_TIMER
 from yarn_env.core.clock.sleepers import bucket_at, next_sweep_ms
 from yarn_env.core.nm.executor import kill
 from yarn_env.core.records.event_log import log
-from yarn_env.core.records.work_estimates import (
-    estimate_work_left,
-    note_finished_stage,
-    note_waiting,
-    rank_caller,
-    set_backlog,
-)
-from yarn_env.core.rm.applications import (
-    clear_blacklist,
-    end_job,
-    free_ask,
-    free_container,
-    stop_sleeping,
-)
-from yarn_env.core.rm.asks import (
-    ask_again,
+from yarn_env.core.records.progress import (
     list_unstarted,
-    new_ask,
-    send,
-    state_preferences,
+    note_call,
+    note_call_end,
+    note_master_start,
+    note_success,
     unlist_unstarted,
 )
-from yarn_env.core.rm.guaranteed.leaf_queues import submit
-from yarn_env.core.rm.opportunistic.allocator import add_ask, begin_call, set_blacklisted
+from yarn_env.core.rm.applications import end_job, free_ask, free_container, stop_sleeping
+from yarn_env.core.rm.asks import ask_again, new_ask, send, state_preferences
+from yarn_env.core.rm.guaranteed import submit
+from yarn_env.core.rm.opportunistic.allocator import add_ask, begin_call
+from yarn_env.core.rm.opportunistic.blacklist import avoid_node
 from yarn_env.core.rm.opportunistic.sorted_nodes import best_nodes
 from yarn_env.core.rm.placement_processor import process_request
 from yarn_env.core.state.codes import (
-    APP_RUNNING,
     KILLED_BY_APPMASTER,
     LOG_WITHDRAW,
     NEVER,
@@ -50,8 +39,8 @@ from yarn_env.jit.kernel import kernel
 @kernel
 def start_master(w: World, a: int) -> None:
     app = w.apps[a]
-    app.state = APP_RUNNING
-    app.call_anchor_ms = app.call_due_ms = app.last_start_ms = w.run.now_ms
+    note_master_start(w, a)
+    app.call_anchor_ms = app.call_due_ms = w.run.now_ms
     post(w, w.run.now_ms, MASTER_CALL, app.job, a)
 
 
@@ -113,10 +102,8 @@ def _register(w: World, a: int) -> None:
 @kernel
 def _finish_stage(w: World, k: int) -> None:
     a, plan = w.asks[k].app, w.stage_plans[w.asks[k].stage]
-    note_finished_stage(w, w.asks[k])
     remove(w.ask_links, w.apps[a].asks, k)
     free_ask(w, k)
-    w.apps[a].stages_left -= 1
     for at in range(plan.first_child, plan.first_child + plan.children):
         child = w.children[at]
         w.parents_left[child] -= 1
@@ -137,29 +124,10 @@ def _learn(w: World, c: int) -> None:
     w.tally.finished_tasks += 1
     duration_ms = w.groups[container.group].duration_ms
     w.tally.useful_vcore_ms += duration_ms * float(w.admitted[ask.admitted].granted.vcores)
-    w.apps[ask.app].tasks_left -= 1
-    ask.finished += 1
-    ask.finished_sum_ms += container.ran_ms
+    ends_stage = note_success(w, container)
     free_container(w, c)
-    if ask.finished == ask.tasks:
+    if ends_stage:
         _finish_stage(w, k)
-
-
-@kernel
-def _avoid(w: World, a: int, n: int) -> None:
-    # As MapReduce does, give up on a blacklist that has grown to bar too many nodes.
-    if w.apps[a].blacklisted >= w.config.blacklist_limit:
-        clear_blacklist(w, a)
-    if w.config.blacklist_limit:
-        set_blacklisted(w, a, n, True)
-
-
-@kernel
-def clear_blacklist_if_stuck(w: World, a: int) -> None:
-    """No node was found. If the job has long been stuck, its blacklist may bar all that suit it."""
-    app = w.apps[a]
-    if app.unstarted.length == 0 and w.run.now_ms - app.last_start_ms > w.config.start_timeout_ms:
-        clear_blacklist(w, a)
 
 
 @kernel
@@ -179,7 +147,7 @@ def _withdraw_late(w: World, a: int) -> None:
             w.tally.withdrawn += 1
             log(w, LOG_WITHDRAW, c, KILLED_BY_APPMASTER)
             kill(w, c, KILLED_BY_APPMASTER)
-            _avoid(w, a, container.node)
+            avoid_node(w, a, container.node)
 
 
 @kernel
@@ -220,9 +188,7 @@ def call(w: World, a: int) -> None:
         send(w, c)
     served = app.wanted_weight > 0 and _could_be_served(w)
     if changed or served:
-        estimate_work_left(w, app)
-        if app.wanted_weight:
-            rank_caller(w, app)
+        note_call(w, app)
     if served:
         begin_call(w, a)
     else:
@@ -235,8 +201,7 @@ def end_call(w: World, a: int) -> None:
     app, config = w.apps[a], w.config
     w.call.app = NONE
     app.call_due_ms = NEVER
-    set_backlog(w, app, app.wanted_weight)
-    note_waiting(w, app)
+    note_call_end(w, app)
     if config.distributed:
         _fetch_node_list(w, a)
     asks_again = app.placing or (app.wanted_weight > 0 and _could_be_served(w))

@@ -1,38 +1,14 @@
-"""The kinds of event, and the clocks of things that repeat.
+"""Posts events, and keeps the clocks of things that repeat.
 
-Events of one millisecond run in the order of their kinds below. Within a kind, containers go by
-id, nodes by index and applications by submission. An event that is posted for the current
-millisecond runs in it. A posted event is never taken back: its handler finds it stale.
+An event that is posted for the current millisecond runs in it. A posted event is never taken back:
+its handler finds it stale.
 """
 
 from yarn_env.core.clock.calendar import add_event
+from yarn_env.core.clock.kinds import HEARTBEAT, KIND_SHIFT, MASTER_CALL, SORT
 from yarn_env.core.state.codes import APP_RUNNING, NEVER
 from yarn_env.core.state.world import World
 from yarn_env.jit.kernel import hot_kernel, kernel
-
-(
-    NODE_CHANGE,
-    NODE_EXPIRY,
-    EXIT,  # a container ends or pauses
-    ARRIVAL,  # at the node's container scheduler
-    UPDATE_ARRIVAL,
-    SUBMISSION,
-    NODE_SWEEP,
-    HEARTBEAT,
-    SCHEDULING_PASS,
-    SORT,
-    MASTER_SWEEP,
-    MASTER_TIMER,
-    UPDATE_REQUEST,
-    PROMOTION_REQUEST,
-    MASTER_CALL,
-) = range(15)
-
-CONTAINER_EVENTS = sum(
-    1 << kind for kind in (EXIT, ARRIVAL, UPDATE_ARRIVAL, UPDATE_REQUEST, PROMOTION_REQUEST)
-)
-KIND_SHIFT = 48
-TIE_MASK = (1 << KIND_SHIFT) - 1
 
 
 @hot_kernel
@@ -82,3 +58,10 @@ def wake_master(w: World, a: int) -> None:
     if app.call_due_ms == NEVER and app.state == APP_RUNNING:
         app.call_due_ms = next_call_ms(w, a)
         post(w, app.call_due_ms, MASTER_CALL, app.job, a)
+
+
+@kernel
+def post_sort(w: World) -> None:
+    if not w.monitor.sort_posted:
+        w.monitor.sort_posted = True
+        post(w, next_tick_ms(w, 0, w.config.sort_interval_ms, SORT, 0), SORT, 0, 0)

@@ -7,7 +7,7 @@ stops once the need is met. So the cost follows the need, not the number of slee
 from yarn_env.core.state.codes import NEVER
 from yarn_env.core.state.linked_lists import Chain
 from yarn_env.jit.kernel import kernel
-from yarn_env.jit.tables import Table
+from yarn_env.jit.rows import Table
 
 
 @kernel

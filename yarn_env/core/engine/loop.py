@@ -1,8 +1,9 @@
 """The event loop: it runs until the agent has a choice, the episode ends or a table is full."""
 
-from yarn_env.core.agent.decisions import carry_out, draw, prepare_placement, prepare_reclaim
+from yarn_env.core.agent.decisions import carry_out, prepare_placement, prepare_reclaim, show_choice
+from yarn_env.core.agent.placement import draw
 from yarn_env.core.am.application_master import call, sweep_masters
-from yarn_env.core.clock import events
+from yarn_env.core.clock import events, kinds
 from yarn_env.core.clock.calendar import take_event
 from yarn_env.core.engine.node_changes import change_node, lose_node, post_change, register_node
 from yarn_env.core.engine.node_events import (
@@ -17,12 +18,12 @@ from yarn_env.core.engine.prefetch import prefetch_around, prefetch_next_event, 
 from yarn_env.core.records.work_estimates import FIRST_TYPICAL_MS
 from yarn_env.core.rm.applications import post_submission, submit_job
 from yarn_env.core.rm.container_updates import apply_update, request_update
-from yarn_env.core.rm.guaranteed.capacity_scheduler import (
+from yarn_env.core.rm.guaranteed import (
     file_in_wheel,
     scheduling_pass,
+    set_limits,
     sweep_nodes,
 )
-from yarn_env.core.rm.guaranteed.leaf_queues import set_limits
 from yarn_env.core.rm.opportunistic.sorted_nodes import sort_nodes, start_monitor
 from yarn_env.core.state.codes import (
     APP_RUNNING,
@@ -54,7 +55,6 @@ def start(w: World) -> None:
     w.ledger.typical_ms = FIRST_TYPICAL_MS
     w.ledger.smallest_mb = w.ledger.smallest_vcores = NEVER
     start_monitor(w)
-    w.monitor.sort_posted = True  # the sort below serves
     for n in range(len(w.nodes)):
         node, host = w.nodes[n], w.scheduler_nodes[n]
         host.rack, host.partition = w.specs[n].rack, w.specs[n].partition
@@ -85,30 +85,28 @@ def start(w: World) -> None:
 @kernel
 def _container_event(w: World, kind: int, c: int) -> None:
     container = w.containers[c]
-    if kind == events.EXIT or kind == events.ARRIVAL:
-        if container.due_ms != w.run.now_ms or (kind == events.ARRIVAL) != (
-            container.state == SENT
-        ):
+    if kind == kinds.EXIT or kind == kinds.ARRIVAL:
+        if container.due_ms != w.run.now_ms or (kind == kinds.ARRIVAL) != (container.state == SENT):
             return
         container.due_ms = NEVER
         prefetch_around(w, c)
-        if kind == events.EXIT:
+        if kind == kinds.EXIT:
             exit_container(w, c)
         else:
             arrive(w, c)
     elif container.state < SENT:
         return
-    elif kind == events.UPDATE_ARRIVAL:
+    elif kind == kinds.UPDATE_ARRIVAL:
         apply_update(w, c)
-    elif kind == events.UPDATE_REQUEST or container.unstarted:
-        planned = kind == events.UPDATE_REQUEST
+    elif kind == kinds.UPDATE_REQUEST or container.unstarted:
+        planned = kind == kinds.UPDATE_REQUEST
         request_update(w, c, w.admitted[container.admitted].update if planned else PROMOTION)
 
 
 @kernel
 def _node_event(w: World, kind: int, n: int) -> None:
     node = w.nodes[n]
-    if kind == events.HEARTBEAT:
+    if kind == kinds.HEARTBEAT:
         prefetch_node(w, n)
         if node.beat_due_ms != w.run.now_ms:
             return
@@ -123,27 +121,27 @@ def _node_event(w: World, kind: int, n: int) -> None:
 @hot_kernel
 def _dispatch(w: World, kind: int, tie: int, row: int) -> None:
     """Handle an event, unless its row has since been given to another container or job."""
-    if kind == events.HEARTBEAT or kind == events.NODE_EXPIRY:
+    if kind == kinds.HEARTBEAT or kind == kinds.NODE_EXPIRY:
         _node_event(w, kind, row)
-    elif kind == events.MASTER_CALL:
+    elif kind == kinds.MASTER_CALL:
         app = w.apps[row]
         if app.job == tie and app.call_due_ms == w.run.now_ms and app.state == APP_RUNNING:
             call(w, row)
-    elif events.CONTAINER_EVENTS >> int(kind) & 1:
+    elif kinds.CONTAINER_EVENTS >> int(kind) & 1:
         if w.containers[row].serial == tie:
             _container_event(w, kind, row)
-    elif kind == events.NODE_SWEEP:
+    elif kind == kinds.NODE_SWEEP:
         sweep_nodes(w)
-    elif kind == events.SORT:
+    elif kind == kinds.SORT:
         sort(w)
-    elif kind == events.MASTER_SWEEP:
+    elif kind == kinds.MASTER_SWEEP:
         sweep_masters(w)
-    elif kind == events.SUBMISSION:
+    elif kind == kinds.SUBMISSION:
         if row == w.run.next_job and w.jobs[row].submit_ms == w.run.now_ms:
             submit_job(w, row)
-    elif kind == events.SCHEDULING_PASS:
+    elif kind == kinds.SCHEDULING_PASS:
         scheduling_pass(w)
-    elif kind == events.NODE_CHANGE:
+    elif kind == kinds.NODE_CHANGE:
         change_node(w, row)
     elif w.apps[row].job == tie:
         w.apps[row].timer_posted = False
@@ -173,6 +171,7 @@ def advance(w: World, builtin_until_ms: int) -> int:
         if w.decision.kind != NO_DECISION:
             if w.decision.is_choice and not w.decision.made:
                 if run.now_ms >= builtin_until_ms:
+                    show_choice(w)
                     return DECIDE
                 w.tally.decisions += 1
             carry_out(w, w.decision.choice if w.decision.made else w.decision.builtin)
@@ -187,10 +186,12 @@ def advance(w: World, builtin_until_ms: int) -> int:
         elif w.tally.finished_jobs == w.totals.jobs:
             return TERMINATED
         else:
+            if w.monitor.changed:
+                events.post_sort(w)
             order, row = take_event(w) if run.events else (NONE, NONE)
             if order == NONE or run.now_ms > w.totals.deadline_ms:
                 run.now_ms, run.events = w.totals.deadline_ms, 0
                 return TRUNCATED
             prefetch_next_event(w)
-            _dispatch(w, order >> events.KIND_SHIFT, order & events.TIE_MASK, row)
+            _dispatch(w, order >> kinds.KIND_SHIFT, order & kinds.TIE_MASK, row)
     return YIELD_TO_PYTHON

@@ -1,11 +1,12 @@
 """Nodes that join, leave, decommission, fall silent, return, change size or restart."""
 
-from yarn_env.core.clock.events import NODE_CHANGE, NODE_EXPIRY, beat_now, post
-from yarn_env.core.engine.node_events import end_work
+from yarn_env.core.clock.events import beat_now, post
+from yarn_env.core.clock.kinds import NODE_CHANGE, NODE_EXPIRY
 from yarn_env.core.nm.container_scheduler import recover, start_pass
+from yarn_env.core.records.progress import note_stop
 from yarn_env.core.rm.applications import deliver, new_attempt
-from yarn_env.core.rm.guaranteed.leaf_queues import set_limits, unreserve
-from yarn_env.core.rm.ledger import set_host_total
+from yarn_env.core.rm.guaranteed import drop_reservation, set_limits
+from yarn_env.core.rm.ledger import set_node_total
 from yarn_env.core.rm.opportunistic.load_monitor import add_node, remove_node
 from yarn_env.core.rm.opportunistic.sorted_nodes import note_change
 from yarn_env.core.state.codes import (
@@ -20,7 +21,6 @@ from yarn_env.core.state.codes import (
     NODE_ABSENT,
     NODE_DECOMMISSIONING,
     NODE_RUNNING,
-    NONE,
     REPORTED,
     RESIZE,
     RESTART,
@@ -37,7 +37,7 @@ from yarn_env.jit.tables import clear
 @kernel
 def _set_node_size(w: World, n: int, memory_mb: int, vcores: int) -> None:
     set_size(w.nodes[n].total, memory_mb, vcores, w.config.vmem_ratio)
-    set_host_total(w, n, w.nodes[n].total)
+    set_node_total(w, n, w.nodes[n].total)
 
 
 @kernel
@@ -65,24 +65,18 @@ def _stop_beating(node: NodeManager) -> None:
 
 
 @kernel
-def _drop_reservation(w: World, n: int) -> None:
-    if w.scheduler_nodes[n].reserved_for != NONE:
-        unreserve(w, n)
-
-
-@kernel
 def lose_node(w: World, n: int) -> None:
     """Everything on the node is aborted, even what had ended there without being reported."""
     node = w.nodes[n]
     node.state = NODE_ABSENT
     node.expires_ms = NEVER
     _stop_beating(node)
-    _drop_reservation(w, n)
+    drop_reservation(w, n)
     for c in range(w.run.containers.touched):
         container = w.containers[c]
         if container.node != n or not GRANTED <= container.state <= ENDED:
             continue
-        end_work(w, container)
+        note_stop(w, container)
         container.queue = NO_QUEUE
         container.in_running_set = container.marked = container.arrived = False
         container.due_ms = NEVER
@@ -108,18 +102,18 @@ def _restart(w: World, n: int) -> None:
         container = w.containers[c]
         if container.node == n and (container.in_running_set or container.queue != NO_QUEUE):
             at = count
-            while at and w.containers[w.launched[at - 1]].serial > container.serial:
-                w.launched[at] = w.launched[at - 1]  # free to use until the start pass
+            while at and w.containers[w.recovered[at - 1]].serial > container.serial:
+                w.recovered[at] = w.recovered[at - 1]
                 at -= 1
-            w.launched[at] = c
+            w.recovered[at] = c
             count += 1
     _forget_scheduler_state(w.nodes[n])
     for at in range(count):
-        container = w.containers[w.launched[at]]
+        container = w.containers[w.recovered[at]]
         was_launched = container.in_running_set
         container.queue = NO_QUEUE
         container.in_running_set = container.marked = False
-        recover(w, w.launched[at], was_launched)
+        recover(w, w.recovered[at], was_launched)
     start_pass(w, n)
 
 
@@ -163,7 +157,7 @@ def change_node(w: World, at: int) -> None:
         lose_node(w, n)
     elif kind == DECOMMISSION:
         node.state = NODE_DECOMMISSIONING
-        _drop_reservation(w, n)
+        drop_reservation(w, n)
     elif kind == SILENCE:
         _silence(w, n)
     elif kind == RESIZE:

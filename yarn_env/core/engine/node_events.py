@@ -1,7 +1,7 @@
-"""The node manager: containers arrive, run and end, and heartbeats tell the RM."""
+"""What happens on a node: containers arrive, run and end, and heartbeats tell the RM."""
 
 from yarn_env.core.am.application_master import start_master, wake_sleeping_masters
-from yarn_env.core.clock.events import beat_now, wake_master, wake_node
+from yarn_env.core.clock.events import beat_now, post_sort, wake_master, wake_node
 from yarn_env.core.nm.container_scheduler import (
     release,
     schedule_container,
@@ -10,13 +10,13 @@ from yarn_env.core.nm.container_scheduler import (
     wait_queue_length,
 )
 from yarn_env.core.records.event_log import log
-from yarn_env.core.records.work_estimates import note_waiting
+from yarn_env.core.records.progress import list_unstarted, note_start, note_stop
 from yarn_env.core.rm.applications import deliver
-from yarn_env.core.rm.asks import list_unstarted, post_finish, unlist_unstarted
+from yarn_env.core.rm.asks import post_finish
 from yarn_env.core.rm.container_updates import approve_waiting_updates
-from yarn_env.core.rm.guaranteed.capacity_scheduler import assign_on_heartbeat
+from yarn_env.core.rm.guaranteed import assign_on_heartbeat
 from yarn_env.core.rm.opportunistic.load_monitor import update_node
-from yarn_env.core.rm.opportunistic.sorted_nodes import post_sort, queue_length_limit, sort_nodes
+from yarn_env.core.rm.opportunistic.sorted_nodes import queue_length_limit, sort_nodes
 from yarn_env.core.state.codes import (
     ENDED,
     LOG_RESUME,
@@ -30,7 +30,6 @@ from yarn_env.core.state.codes import (
     SUCCESS,
 )
 from yarn_env.core.state.linked_lists import append, remove
-from yarn_env.core.state.rows import Container
 from yarn_env.core.state.sizes import add
 from yarn_env.core.state.world import World
 from yarn_env.jit.kernel import hot_kernel, kernel
@@ -52,31 +51,14 @@ def begin_work(w: World, c: int) -> None:
     """A container was launched or resumed."""
     container, now_ms = w.containers[c], w.run.now_ms
     log(w, LOG_RESUME if container.ran_ms else LOG_START, c, 0)
-    container.started_ms = now_ms
     if container.master:
         start_master(w, container.app)
         return
     if container.ran_ms == 0:
         w.tally.starts += 1
         w.tally.wait_ms += now_ms - container.asked_ms
-    unlist_unstarted(w, c)
-    note_waiting(w, w.apps[container.app])
-    w.apps[container.app].last_start_ms = now_ms
-    container.working = True
-    w.asks[container.ask].running += 1
-    w.asks[container.ask].started_sum_ms += now_ms - container.ran_ms
+    note_start(w, c)
     post_finish(w, c)
-
-
-@kernel
-def end_work(w: World, container: Container) -> None:
-    if container.state == RUNNING:
-        container.stopped_ms = w.run.now_ms
-    if container.working:
-        container.working = False
-        w.asks[container.ask].running -= 1
-        w.asks[container.ask].started_sum_ms -= container.started_ms - container.ran_ms
-        container.ran_ms += container.stopped_ms - container.started_ms
 
 
 @kernel
@@ -84,7 +66,7 @@ def exit_container(w: World, c: int) -> None:
     """A container's process has finished, died or paused."""
     container = w.containers[c]
     n = container.node
-    end_work(w, container)
+    note_stop(w, container)
     if container.state == PAUSING:
         container.state = PAUSED
         list_unstarted(w, c)

@@ -4,7 +4,7 @@ A batch outgrows the nearer caches, so each step would begin by waiting for memo
 reads is found through three hops, which are asked for three, two and one environments ahead.
 """
 
-from yarn_env.core.clock import events
+from yarn_env.core.clock import kinds
 from yarn_env.core.clock.calendar import guess_next_event
 from yarn_env.core.state.codes import PLACE
 from yarn_env.core.state.world import World
@@ -22,7 +22,6 @@ def prefetch_single_rows(w: World) -> None:
     prefetch(w.scheduler)
     prefetch(w.ledger)
     prefetch(w.decision)
-    prefetch(w.memos[0])
     prefetch(w.shown[0])
     prefetch(w.shown[len(w.shown) - 1])
 
@@ -73,10 +72,10 @@ def prefetch_next_event(w: World) -> None:
     """Its row then arrives while the present event is handled."""
     if w.config.calendar_lanes > 1:
         order, row = guess_next_event(w)
-        kind = order >> events.KIND_SHIFT
-        if kind == events.MASTER_CALL:
+        kind = order >> kinds.KIND_SHIFT
+        if kind == kinds.MASTER_CALL:
             prefetch(w.apps[row])
-        elif kind == events.HEARTBEAT:
+        elif kind == kinds.HEARTBEAT:
             prefetch_node(w, row)
-        elif kind == events.EXIT or kind == events.ARRIVAL:
+        elif kind == kinds.EXIT or kind == kinds.ARRIVAL:
             prefetch(w.containers[row])

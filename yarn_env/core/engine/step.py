@@ -1,34 +1,29 @@
 """One step of one environment of a batch: take the action, run on, pay and observe."""
 
-from yarn_env.core.agent.decisions import choice_of
+from yarn_env.core.agent.actions import action_count
+from yarn_env.core.agent.decisions import builtin_action, choice_of
 from yarn_env.core.agent.observation import Outputs, observe
 from yarn_env.core.engine.loop import advance, start
 from yarn_env.core.records.objective import pay
-from yarn_env.core.state.codes import DECIDE, NO_DECISION, NONE, TERMINATED, TRUNCATED
+from yarn_env.core.state.codes import (
+    DECIDE,
+    GROW,
+    NO_DECISION,
+    NONE,
+    TERMINATED,
+    TRUNCATED,
+    YIELD_TO_PYTHON,
+)
 from yarn_env.core.state.world import World, open_world
-from yarn_env.jit.atomics import Counter
 from yarn_env.jit.kernel import kernel
-from yarn_env.jit.tables import Block, Table
+from yarn_env.jit.rows import Table
+from yarn_env.jit.tables import Block
 
 # Commands other than an action.
 RUN_ON = -1  # to the next choice; at one already, stay there
 GO_ON = -2  # the same, to finish a step that came back early
 LOOK = -3  # observe again, and change nothing
-
-
-class Part:
-    """The environments that one thread steps, unless another has time for some."""
-
-    claimed: Counter  # in the step under way
-    first: int
-    count: int
-    backwards: bool
-    helped: bool  # its own thread was there
-
-
-class Progress:
-    stepped: Counter
-    stopped: Counter  # ended, or need Python
+ROLL_OUT = -4  # as RUN_ON, but choices before `builtin_until_ms` are left to Hadoop
 
 
 class Batch(Block):
@@ -38,10 +33,10 @@ class Batch(Block):
     actions: Table[int]
     builtin_until_ms: Table[int]
     status: Table[int]
+    # Kept here, these two agree with the state whenever Python is interrupted.
     builtin: Table[int]
-    parts: Table[Part]
-    outputs: Table[int]  # one handle, of those of the step under way
-    progress: Progress
+    masks: Table[bool]  # by environment, then action
+    backwards: Table[bool]  # by the first environment of a run, the way that it last went
 
 
 open_batch = Batch.opener()
@@ -52,7 +47,7 @@ def _decide(w: World, action: int) -> int:
     """Record the agent's action, and return the one that will be carried out."""
     decision = w.decision
     if decision.kind == NO_DECISION:
-        return w.config.candidates
+        return builtin_action(w)
     decision.choice, legal = choice_of(w, action)
     decision.made = True
     w.tally.decisions += 1
@@ -64,26 +59,40 @@ def _decide(w: World, action: int) -> int:
 
 
 @kernel
-def play_one(batch: Batch, e: int, command: int, out: Outputs, row: int) -> None:
+def _run_on(batch: Batch, e: int, command: int, out: Outputs, row: int) -> None:
     w = open_world(batch.worlds[e])
+    if not w.run.started:
+        start(w)
+    # An action that comes between two decisions was meant for an earlier one.
+    elif command >= 0 and batch.status[e] != YIELD_TO_PYTHON:
+        out.action[row] = _decide(w, command)
+    batch.status[e] = advance(w, batch.builtin_until_ms[e])
+    if batch.status[e] > TRUNCATED:
+        return
+    if w.run.reset:
+        out.reward[row], out.elapsed_s[row] = pay(w)
+    else:
+        # A reset pays nothing and ends nothing: the first step does.
+        w.run.reset = True
+        batch.status[e] = DECIDE
+
+
+@kernel
+def play_one(batch: Batch, e: int, command: int, out: Outputs, row: int) -> None:
     out.reward[row] = out.elapsed_s[row] = 0.0
     if command != GO_ON:
         out.action[row] = NONE
-    if command != LOOK:
-        if not w.run.started:
-            start(w)  # its action was meant for the episode before
-        elif command >= 0 and batch.status[e] <= TRUNCATED:  # else it was interrupted midway
-            out.action[row] = _decide(w, command)
-        batch.status[e] = advance(w, batch.builtin_until_ms[e])
-        if batch.status[e] > TRUNCATED:
-            return
-        if w.run.reset:
-            out.reward[row], out.elapsed_s[row] = pay(w)
-        else:
-            # A reset pays nothing and ends nothing: the first step does.
-            w.run.reset = True
-            batch.status[e] = DECIDE
+        if command != ROLL_OUT:
+            batch.builtin_until_ms[e] = 0
+    if command != LOOK and batch.status[e] < GROW:
+        _run_on(batch, e, command, out, row)
+    if batch.status[e] > TRUNCATED:
+        return
+    w = open_world(batch.worlds[e])
     out.terminated[row] = batch.status[e] == TERMINATED
     out.truncated[row] = batch.status[e] == TRUNCATED
     observe(w, out, row)
-    batch.builtin[e] = w.decision.builtin_action
+    batch.builtin[e] = builtin_action(w)
+    actions = action_count(w.config.candidates)
+    for at in range(actions):
+        batch.masks[e * actions + at] = out.action_mask[row * actions + at] != 0

@@ -1,7 +1,7 @@
 """A node's ContainerScheduler: it queues, starts, preempts and sheds containers.
 
 Here `c` is a container's row and `n` a node's. Preemption stops for each victim, so that an agent
-can choose: `needs_victim` and `preempt` take turns until `end_reclaim`.
+can choose: `continue_reclaim` and `preempt` take turns.
 """
 
 from yarn_env.core.nm.executor import kill, launch, pause
@@ -117,7 +117,7 @@ def _add_queued(w: World, total: Size, queue: Chain, up_to: int) -> None:
 def _admits(w: World, node: NodeManager, size: Size) -> bool:
     if not w.config.by_resources:
         return node.opportunistic_queue.length < w.config.queue_capacity
-    together = w.reclaim.deficit  # free to use: no arrival happens during a reclaim
+    together = w.queued_size
     copy_size(together, size)
     _add_queued(w, together, node.guaranteed_queue, NONE)
     _add_queued(w, together, node.opportunistic_queue, NONE)
@@ -147,7 +147,7 @@ def schedule_container(w: World, c: int) -> None:
 
 
 @kernel
-def needs_victim(w: World) -> bool:
+def _needs_victim(w: World) -> bool:
     """Work out `w.reclaim.deficit`, and say whether the target still lacks anything."""
     node = w.nodes[w.containers[w.reclaim.target].node]
     deficit = w.reclaim.deficit
@@ -186,11 +186,15 @@ def preempt(w: World, c: int) -> None:
 
 
 @kernel
-def end_reclaim(w: World) -> None:
-    n = w.containers[w.reclaim.target].node
-    w.reclaim.target = NONE
-    if w.reclaim.then_start:
-        start_pass(w, n)
+def continue_reclaim(w: World) -> int:
+    """Return Hadoop's next victim. If none is needed or left, end the reclaim and return NONE."""
+    victim = next_victim(w, NONE) if _needs_victim(w) else NONE
+    if victim == NONE:
+        n = w.containers[w.reclaim.target].node
+        w.reclaim.target = NONE
+        if w.reclaim.then_start:
+            start_pass(w, n)
+    return victim
 
 
 @hot_kernel

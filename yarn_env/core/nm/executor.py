@@ -1,6 +1,7 @@
 """The container executor: it launches, pauses and kills what the scheduler tells it to."""
 
-from yarn_env.core.clock.events import EXIT, post
+from yarn_env.core.clock.events import post
+from yarn_env.core.clock.kinds import EXIT
 from yarn_env.core.state.codes import KILLING, PAUSED, PAUSING, QUEUED, RUNNING
 from yarn_env.core.state.world import World
 from yarn_env.jit.kernel import kernel

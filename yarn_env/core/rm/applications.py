@@ -1,12 +1,14 @@
 """An application's life as the RM sees it: submission, ended containers, attempts and its end."""
 
-from yarn_env.core.clock.events import SUBMISSION, post, wake_master, wake_node
+from yarn_env.core.clock.events import post, wake_master, wake_node
+from yarn_env.core.clock.kinds import SUBMISSION
 from yarn_env.core.nm.executor import kill
 from yarn_env.core.records.event_log import log
 from yarn_env.core.records.objective import count_job
+from yarn_env.core.records.progress import note_loss, note_submission, unlist_unstarted
 from yarn_env.core.records.work_estimates import set_backlog
-from yarn_env.core.rm.asks import ask_again, new_ask, unlist_unstarted
-from yarn_env.core.rm.guaranteed.leaf_queues import (
+from yarn_env.core.rm.asks import ask_again, new_ask
+from yarn_env.core.rm.guaranteed import (
     add_application,
     remove_application,
     retract,
@@ -14,6 +16,7 @@ from yarn_env.core.rm.guaranteed.leaf_queues import (
     wake_scheduler,
 )
 from yarn_env.core.rm.ledger import book
+from yarn_env.core.rm.opportunistic.blacklist import clear_blacklist
 from yarn_env.core.rm.placement_processor import unplan
 from yarn_env.core.state.codes import (
     ABORTED,
@@ -21,7 +24,6 @@ from yarn_env.core.state.codes import (
     APP_FREE,
     APP_RUNNING,
     APP_STARTING,
-    APP_WAITING,
     FREE,
     GRANTED,
     LOG_END,
@@ -33,10 +35,9 @@ from yarn_env.core.state.codes import (
     SENT,
     SUCCESS,
 )
-from yarn_env.core.state.linked_lists import append, first, remove, take_row
+from yarn_env.core.state.linked_lists import append, first, remove
 from yarn_env.core.state.world import World
 from yarn_env.jit.kernel import kernel
-from yarn_env.jit.tables import clear
 
 
 @kernel
@@ -50,27 +51,10 @@ def post_submission(w: World, job: int) -> None:
 
 
 @kernel
-def clear_blacklist(w: World, a: int) -> None:
-    words = w.config.blacklist_words
-    for at in range(a * words, (a + 1) * words):
-        w.blacklists[at] = 0
-    w.apps[a].blacklisted = 0
-
-
-@kernel
 def submit_job(w: World, job: int) -> None:
-    a = take_row(w.app_links, w.run.apps)
-    app = w.apps[a]
-    clear(app)
+    a = note_submission(w, job, w.jobs[job].stages, w.job_plans[job].tasks)
     clear_blacklist(w, a)
-    app.job = job
-    app.submit_ms = w.run.now_ms
-    app.state = APP_WAITING
-    app.master = app.bucket = NONE
-    app.call_due_ms = NEVER
-    app.stages_left = w.jobs[job].stages
-    app.tasks_left = w.job_plans[job].tasks
-    app.master_ask = new_ask(w, a, NONE, w.job_plans[job].master_admitted, 1)
+    w.apps[a].master_ask = new_ask(w, a, NONE, w.job_plans[job].master_admitted, 1)
     count_job(w, job, 1)
     add_application(w, a)
     post_submission(w, job + 1)
@@ -127,8 +111,7 @@ def deliver(w: World, c: int) -> None:
     container.state = REPORTED
     if not container.master:
         if container.exit_status != SUCCESS:
-            w.tally.wasted_vcore_ms += container.ran_ms * float(container.held.vcores)
-            app.last_loss_ms = w.run.now_ms
+            note_loss(w, container)
         append(w.owner_links, app.news, c)
         wake_master(w, a)
     elif app.state == APP_ENDED:

@@ -1,23 +1,22 @@
 """A stage's tasks: from outstanding, to granted, and back again if they are lost."""
 
-from yarn_env.core.clock.events import ARRIVAL, EXIT, PROMOTION_REQUEST, UPDATE_REQUEST, post
+from yarn_env.core.clock.events import post
+from yarn_env.core.clock.kinds import ARRIVAL, EXIT, PROMOTION_REQUEST, UPDATE_REQUEST
 from yarn_env.core.records.event_log import log, log_at
+from yarn_env.core.records.progress import list_unstarted, note_ask, note_wanted
 from yarn_env.core.rm.ledger import book
+from yarn_env.core.rm.locality import slowdown
 from yarn_env.core.state.codes import (
     LOG_ASK,
     LOG_GRANT,
     NEVER,
     NO_UPDATE,
-    NODE_LOCAL,
     NONE,
-    OFF_SWITCH,
     PENDING,
     PROMOTION,
-    RACK_LOCAL,
     SENT,
 )
 from yarn_env.core.state.linked_lists import append, remove, take_row
-from yarn_env.core.state.rows import StageRequest
 from yarn_env.core.state.sizes import copy_size
 from yarn_env.core.state.world import World
 from yarn_env.jit.kernel import hot_kernel, kernel
@@ -29,33 +28,14 @@ LOCALITY_WINDOW = 64
 
 @kernel
 def new_ask(w: World, a: int, stage: int, d: int, count: int) -> int:
-    k = take_row(w.ask_links, w.run.asks)
+    k = note_ask(w, a, stage, d, count)
     ask = w.asks[k]
-    clear(ask)
-    ask.app = a
-    ask.stage = stage
-    ask.admitted = d
-    ask.tasks = count
-    ask.opportunistic = w.admitted[d].opportunistic
-    ask.priority = w.admitted[d].priority
-    ask.request_id = stage
-    ask.asked_ms = w.run.now_ms
     ask.next_group = ask.next_task = NONE
     if stage != NONE:
         ask.next_group = w.stages[stage].first_group
         ask.next_task = w.stage_plans[stage].first_task
         ask.has_hosts = w.stage_plans[stage].has_hosts
-    _want(w, ask, count)
     return k
-
-
-@kernel
-def _want(w: World, ask: StageRequest, count: int) -> None:
-    ask.outstanding += count
-    if ask.opportunistic:
-        w.apps[ask.app].wanted_weight += count * w.admitted[ask.admitted].weight
-    elif ask.submitted:
-        w.scheduler.pending_weight += count * w.admitted[ask.admitted].weight
 
 
 @kernel
@@ -114,13 +94,13 @@ def state_preferences(w: World, k: int) -> None:
 def take_task(w: World, c: int) -> None:
     ask = w.asks[w.containers[c].ask]
     remove(w.owner_links, ask.pending, c)
-    _want(w, ask, -1)
+    note_wanted(w, ask, -1)
 
 
 @hot_kernel
 def put_back(w: World, c: int) -> None:
     _make_pending(w, c)
-    _want(w, w.asks[w.containers[c].ask], 1)
+    note_wanted(w, w.asks[w.containers[c].ask], 1)
 
 
 @hot_kernel
@@ -149,22 +129,6 @@ def grant(w: World, c: int, n: int) -> None:
 
 
 @kernel
-def list_unstarted(w: World, c: int) -> None:
-    container = w.containers[c]
-    container.unstarted = True
-    container.sent_ms = w.run.now_ms
-    append(w.owner_links, w.apps[container.app].unstarted, c)
-
-
-@kernel
-def unlist_unstarted(w: World, c: int) -> None:
-    container = w.containers[c]
-    if container.unstarted:
-        container.unstarted = False
-        remove(w.owner_links, w.apps[container.app].unstarted, c)
-
-
-@kernel
 def _post_request(w: World, c: int, kind: int, after_ms: int) -> None:
     # An AM sends containers during a call, so its later calls are whole intervals from now.
     interval_ms = w.config.am_heartbeat_ms
@@ -187,31 +151,6 @@ def send(w: World, c: int) -> None:
         _post_request(w, c, UPDATE_REQUEST, admitted.update_after_ms)
     if container.opportunistic and w.config.promote_after_ms != NEVER:
         _post_request(w, c, PROMOTION_REQUEST, w.config.promote_after_ms)
-
-
-@kernel
-def locality(w: World, group: int, n: int) -> int:
-    """Return how near `n` is to what a group of tasks prefers, or NONE if it prefers nothing."""
-    nearest = NONE
-    start = w.groups[group].first_host
-    for at in range(start, start + w.groups[group].hosts):
-        place = w.places[w.group_hosts[at]]
-        if place.node == n or (place.whole_rack and place.rack == w.scheduler_nodes[n].rack):
-            return NODE_LOCAL
-        if place.rack != NONE:
-            nearest = max(
-                nearest, RACK_LOCAL if place.rack == w.scheduler_nodes[n].rack else OFF_SWITCH
-            )
-    return nearest
-
-
-@kernel
-def slowdown(w: World, c: int) -> float:
-    """Return how much longer the task takes on its container's node than on one it prefers."""
-    nearness = locality(w, w.containers[c].group, w.containers[c].node)
-    if nearness == RACK_LOCAL:
-        return w.config.rack_slowdown
-    return w.config.remote_slowdown if nearness == OFF_SWITCH else 1.0
 
 
 @kernel

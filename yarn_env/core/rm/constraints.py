@@ -63,7 +63,7 @@ def _cardinality_holds(w: World, a: int, n: int, step: ConstraintStep) -> bool:
 
 @kernel
 def evaluate(w: World, a: int, d: int, n: int) -> int:
-    """Return the verdict on placing one container of demand `d` of application `a` on `n`."""
+    """Return the verdict on placing a container of application `a`, admitted as `d`, on `n`."""
     admitted = w.admitted[d]
     depth = 0
     for at in range(admitted.first_step, admitted.first_step + admitted.steps):

@@ -1,10 +1,11 @@
 """Container updates: the AM asks, the RM checks and grants, and the node applies."""
 
-from yarn_env.core.clock.events import UPDATE_ARRIVAL, next_call_ms, post, wake_node
+from yarn_env.core.clock.events import next_call_ms, post, wake_node
+from yarn_env.core.clock.kinds import UPDATE_ARRIVAL
 from yarn_env.core.nm.container_scheduler import change_type, resize
 from yarn_env.core.records.event_log import log
-from yarn_env.core.rm.guaranteed.capacity_scheduler import has_resources
-from yarn_env.core.rm.guaranteed.leaf_queues import has_headroom, wake_scheduler, within
+from yarn_env.core.rm.fit import has_resources, within
+from yarn_env.core.rm.guaranteed import has_headroom, wake_scheduler
 from yarn_env.core.rm.ledger import book
 from yarn_env.core.state.codes import (
     APP_RUNNING,

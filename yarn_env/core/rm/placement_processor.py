@@ -3,8 +3,8 @@
 from yarn_env.core.records.event_log import reject
 from yarn_env.core.rm.asks import next_task, put_back, take_task
 from yarn_env.core.rm.constraints import evaluate
-from yarn_env.core.rm.guaranteed.capacity_scheduler import allocate, fits_now
-from yarn_env.core.rm.guaranteed.leaf_queues import has_headroom
+from yarn_env.core.rm.fit import fits_now
+from yarn_env.core.rm.guaranteed import allocate, has_headroom
 from yarn_env.core.rm.ledger import book_extras
 from yarn_env.core.state.codes import (
     COULD_NOT_PLACE_ON_NODE,

@@ -1,11 +1,14 @@
 """The integer codes that tables hold. Zero is always the code of a fresh row."""
 
+from typing import Literal, get_args
+
 NONE = -1  # no row
 NEVER = 1 << 62  # no time
 
-# Comparators of the load monitor.
-QUEUE_LENGTH, QUEUE_WAIT_TIME, QUEUE_LENGTH_THEN_RESOURCES = range(3)
-COMPARATORS = ("QUEUE_LENGTH", "QUEUE_WAIT_TIME", "QUEUE_LENGTH_THEN_RESOURCES")
+# Of the load monitor. The first is Hadoop's default.
+Comparator = Literal["QUEUE_LENGTH", "QUEUE_WAIT_TIME", "QUEUE_LENGTH_THEN_RESOURCES"]
+COMPARATORS = get_args(Comparator)
+QUEUE_LENGTH, QUEUE_WAIT_TIME, QUEUE_LENGTH_THEN_RESOURCES = range(len(COMPARATORS))
 
 # A container's life. A row stands for its task until the task succeeds, across attempts.
 (
@@ -38,14 +41,16 @@ KILLED_BY_CONTAINER_SCHEDULER = -108
 NODE_RUNNING, NODE_DECOMMISSIONING, NODE_ABSENT = range(3)
 NODE_STATES = ("running", "decommissioning", "absent")
 
-JOIN, LEAVE, DECOMMISSION, SILENCE, RETURN, RESIZE, RESTART = range(7)
-NODE_CHANGES = ("join", "leave", "decommission", "silence", "return", "resize", "restart")
+ChangeKind = Literal["join", "leave", "decommission", "silence", "return", "resize", "restart"]
+NODE_CHANGES = get_args(ChangeKind)
+JOIN, LEAVE, DECOMMISSION, SILENCE, RETURN, RESIZE, RESTART = range(len(NODE_CHANGES))
 
 APP_FREE, APP_WAITING, APP_STARTING, APP_RUNNING, APP_ENDED = range(5)
 APP_STATES = ("free", "waiting", "starting", "running", "ended")
 
-NO_UPDATE, PROMOTION, DEMOTION, NEW_SIZE = range(4)
-UPDATES = (None, "promote", "demote", "resize")
+UpdateKind = Literal["promote", "demote", "resize"]
+UPDATES = (None, *get_args(UpdateKind))
+NO_UPDATE, PROMOTION, DEMOTION, NEW_SIZE = range(len(UPDATES))
 
 # Why the RM refuses an update, in the order in which it checks.
 INVALID_CONTAINER_ID, INCORRECT_VERSION, UPDATE_OUTSTANDING, OUTSIDE_ALLOWED_RANGE = range(1, 5)
@@ -62,21 +67,29 @@ COULD_NOT_PLACE_ON_NODE, COULD_NOT_SCHEDULE_ON_NODE = 1, 2
 REJECTION_REASONS = (None, "COULD_NOT_PLACE_ON_NODE", "COULD_NOT_SCHEDULE_ON_NODE")
 
 # Steps of a placement constraint, and their verdicts.
-OP_TAG, OP_NODES, OP_AND, OP_OR, OP_ERROR = range(5)
-OPS = ("tag", "nodes", "and", "or", "error")
-SCOPE_NODE, SCOPE_RACK, SCOPE_OTHER = range(3)
-SCOPES = ("node", "rack", "other")
-OWN_TAGS, OTHERS_TAGS, ALL_TAGS, NO_TAGS = range(4)
-NAMESPACES = ("self", "not-self", "all", "none")
+Op = Literal["tag", "nodes", "and", "or", "error"]
+Scope = Literal["node", "rack", "other"]
+Namespace = Literal["self", "not-self", "all", "none"]
+OPS, SCOPES, NAMESPACES = map(get_args, (Op, Scope, Namespace))
+OP_TAG, OP_NODES, OP_AND, OP_OR, OP_ERROR = range(len(OPS))
+SCOPE_NODE, SCOPE_RACK, SCOPE_OTHER = range(len(SCOPES))
+OWN_TAGS, OTHERS_TAGS, ALL_TAGS, NO_TAGS = range(len(NAMESPACES))
 UNMET, MET, UNEVALUABLE = range(3)
 
 OFF_SWITCH, RACK_LOCAL, NODE_LOCAL = range(3)
 
 NO_DECISION, PLACE, RECLAIM = range(3)
-VICTIM_ROWS = 16
 
-# Why the event loop came back to Python.
-DECIDE, TERMINATED, TRUNCATED, GROW, YIELD_TO_PYTHON = range(5)
+# Where an environment stands. From YIELD_TO_PYTHON on, it has no result to show yet.
+(
+    DECIDE,
+    TERMINATED,
+    TRUNCATED,
+    YIELD_TO_PYTHON,  # between two decisions
+    # In these two Python may be changing its tables, so no kernel touches them.
+    GROW,
+    UNLOADED,
+) = range(6)
 
 (
     LOG_ASK,

@@ -1,7 +1,7 @@
 """Rows that do not change during an episode. Environments share these tables."""
 
 from yarn_env.core.state.sizes import Size
-from yarn_env.jit.tables import Index, Small
+from yarn_env.jit.rows import Index, Small
 
 
 class Config:
@@ -60,30 +60,6 @@ class Config:
     calendar_lanes: int
     event_log: bool
     run_idle_events: bool  # slow; shows that skipping them changes nothing
-
-
-class Job:
-    submit_ms: int
-    first_stage: int
-    stages: int
-    tenant: int
-    recorded_ms: int
-
-
-class Stage:
-    job: int
-    ask: int
-    first_group: int
-    groups: int
-    first_parent: int
-    parents: int
-
-
-class Group:
-    duration_ms: int
-    count: Index
-    first_host: Index
-    hosts: Index
 
 
 class JobPlan:

@@ -6,7 +6,7 @@ several kinds of list at once.
 
 from yarn_env.core.state.codes import NONE
 from yarn_env.jit.kernel import kernel
-from yarn_env.jit.tables import Index, Table
+from yarn_env.jit.rows import Index, Table
 
 
 class Link:

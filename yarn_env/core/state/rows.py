@@ -2,7 +2,7 @@
 
 from yarn_env.core.state.linked_lists import Chain, Pool
 from yarn_env.core.state.sizes import Size
-from yarn_env.jit.tables import Index, Single, Small
+from yarn_env.jit.rows import Index, Single, Small
 
 
 class Container:
@@ -62,7 +62,7 @@ class NodeManager:
 
 
 class SchedulerNode:
-    """The RM's books for a node: the Capacity Scheduler's, and where it is filed."""
+    """The RM's books for a node: the guaranteed scheduler's, and where it is filed."""
 
     total: Size
     unallocated: Size  # total minus guaranteed grants
@@ -95,7 +95,7 @@ class NodeSpare:
 
 
 class ClusterNode:
-    """The load monitor's ClusterNode."""
+    """The load monitor's record of a node: its last heartbeat, and the claims made since."""
 
     exists: bool
     indexed: bool  # by host name and rack
@@ -285,13 +285,6 @@ class Decision:
     builtin: Index  # a node (NONE to hold) or a victim
     builtin_action: Index
     rows: Index
-
-
-class Memo:
-    """The last result of a costly function."""
-
-    argument: float
-    result: float
 
 
 class ShownRow:

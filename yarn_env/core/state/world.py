@@ -1,129 +1,129 @@
 """All tables of one simulated cluster."""
 
-from yarn_env.core.state import inputs, rows
+from typing import Self
+
+from yarn_env.core.state import inputs, rows, workload_rows
+from yarn_env.core.state.lifetimes import Counts, cleared, declarations, pooled, shared, single
 from yarn_env.core.state.linked_lists import Chain, Link
 from yarn_env.core.state.sizes import Size
-from yarn_env.jit.tables import Block, Index, Table
+from yarn_env.jit.rows import Index, Table
+from yarn_env.jit.tables import Block
 
 SHORTLIST_LEVELS = 64
 BACKLOG_LEVELS = 256
 CALENDAR_LEVELS = 10  # of 64 slots each, for times below 2**60 ms
 MAX_CONSTRAINT_STACK = 128
-MEMOS = 4
+
+
+def blacklist_words(nodes: int) -> int:
+    return -(-nodes // 32)
 
 
 class World(Block):
-    # Read-only, and shared between environments.
-    config: inputs.Config
-    totals: inputs.WorkloadTotals
-    jobs: Table[inputs.Job]
-    stages: Table[inputs.Stage]
-    groups: Table[inputs.Group]
-    parents: Table[int]
-    group_hosts: Table[Index]  # rows of `places`
-    job_plans: Table[inputs.JobPlan]
-    stage_plans: Table[inputs.StagePlan]
-    children: Table[Index]
-    places: Table[inputs.Place]
-    admitted: Table[inputs.AdmittedAskRow]
-    admitted_resources: Table[int]  # by demand, then custom type
-    admitted_tags: Table[Index]
-    constraint_steps: Table[inputs.ConstraintStep]
-    node_sets: Table[bool]
-    specs: Table[inputs.NodeSpec]
-    node_resources: Table[int]  # by node, then custom type
-    quotas: Table[inputs.Quota]  # by partition, then queue
-    exclusive: Table[bool]  # by partition
-    racks: Table[inputs.Rack]
-    rack_nodes: Table[Index]
-    changes: Table[inputs.Change]
+    # The scenario.
+    config: inputs.Config = shared()
+    specs: Table[inputs.NodeSpec] = shared()
+    node_resources: Table[int] = shared()  # by node, then custom type
+    quotas: Table[inputs.Quota] = shared()  # by partition, then queue
+    exclusive: Table[bool] = shared()  # by partition
+    racks: Table[inputs.Rack] = shared()
+    rack_nodes: Table[Index] = shared()
+    changes: Table[inputs.Change] = shared()
 
-    # One row each.
-    run: rows.LoopState
-    calendar: rows.Calendar
-    tally: rows.Tally
-    monitor: rows.Monitor
-    scheduler: rows.Scheduler
-    ledger: rows.Ledger
-    call: rows.Call
-    reclaim: rows.Reclaim
-    decision: rows.Decision
+    # The workload.
+    totals: inputs.WorkloadTotals = shared()
+    jobs: Table[workload_rows.Job] = shared()
+    stages: Table[workload_rows.Stage] = shared()
+    groups: Table[workload_rows.Group] = shared()
+    parents: Table[int] = shared()
+    group_hosts: Table[Index] = shared()  # rows of `places`
+    job_plans: Table[inputs.JobPlan] = shared()
+    stage_plans: Table[inputs.StagePlan] = shared()
+    children: Table[Index] = shared()
+    places: Table[inputs.Place] = shared()
+    admitted: Table[inputs.AdmittedAskRow] = shared()
+    admitted_resources: Table[int] = shared()  # by admitted ask, then custom type
+    admitted_tags: Table[Index] = shared()
+    constraint_steps: Table[inputs.ConstraintStep] = shared()
+    node_sets: Table[bool] = shared()
 
-    # By node.
-    nodes: Table[rows.NodeManager]
-    scheduler_nodes: Table[rows.SchedulerNode]
-    spares: Table[rows.NodeSpare]
-    cluster_nodes: Table[rows.ClusterNode]
-    sorted_nodes: Table[rows.SortedNode]
-    changed_nodes: Table[Index]
-    level_links: Table[Link]
-    wheel_links: Table[Link]
-    reservation_links: Table[Link]
+    # What there is one of.
+    run: rows.LoopState = single()
+    calendar: rows.Calendar = single()
+    tally: rows.Tally = single()
+    monitor: rows.Monitor = single()
+    scheduler: rows.Scheduler = single()
+    ledger: rows.Ledger = single()
+    call: rows.Call = single()
+    reclaim: rows.Reclaim = single()
+    decision: rows.Decision = single()
+    queued_size: Size = single()  # scratch: all that a node would have queued
 
-    # Of fixed size.
-    winners: Table[Index]  # a tournament over the ranks; node n is leaf nodes + n
-    best_nodes: Table[Index]  # the first `nodes-used` of the sorted list
-    shared_nodes: Table[Index]
-    used_resources: Table[int]  # as `node_resources`
-    occupied: Table[int]  # by level of the calendar, a bit for each slot
-    slots: Table[Index]
-    usages: Table[rows.QueueUsage]  # as `quotas`
-    partitions: Table[Size]
-    levels: Table[Chain]
-    node_wheel: Table[Chain]
-    master_wheel: Table[Chain]
-    backlog: Table[int]  # a Fenwick tree of outstanding weight by level of work left
-    locations: Table[rows.Location]
-    shown: Table[rows.ShownRow]
-    memos: Table[rows.Memo]
-    verdicts: Table[Index]
-    parents_left: Table[Index]  # by stage
-    ended_ms: Table[int]  # by job; 0 until then
+    # One machine: as it is, then as four parts of the RM see it.
+    nodes: Table[rows.NodeManager] = cleared("nodes")
+    scheduler_nodes: Table[rows.SchedulerNode] = cleared("nodes")
+    spares: Table[rows.NodeSpare] = cleared("nodes")
+    cluster_nodes: Table[rows.ClusterNode] = cleared("nodes")
+    sorted_nodes: Table[rows.SortedNode] = cleared("nodes")
+    changed_nodes: Table[Index] = cleared("nodes")
+    level_links: Table[Link] = cleared("nodes")
+    wheel_links: Table[Link] = cleared("nodes")
+    reservation_links: Table[Link] = cleared("nodes")
+    used_resources: Table[int] = cleared(lambda n: n.nodes * n.custom_types)
 
-    # Grown on demand.
-    containers: Table[rows.Container]
-    queue_links: Table[Link]  # in a node's queue, or its list of ended containers
-    running_links: Table[Link]
-    owner_links: Table[Link]  # in one list of its ask or application, or the pool
-    tag_links: Table[Link]
-    update_links: Table[Link]
-    launched: Table[Index]
-    asks: Table[rows.StageRequest]
-    ask_links: Table[Link]
-    usage_links: Table[Link]
-    apps: Table[rows.App]
-    app_links: Table[Link]  # waiting for the AM limit, in the wheel, or in the pool
-    blacklists: Table[int]  # by application, a bit per node
-    app_nodes: Table[Index]  # by application, the RM's list as it last got it
-    events: Table[rows.Event]
-    due: Table[rows.DueEvent]
-    log: Table[rows.LogEntry]
-    rejections: Table[rows.Rejection]
+    # A tournament over `sorted_nodes`, in which node n is the leaf nodes + n.
+    winners: Table[Index] = cleared(lambda n: 2 * n.nodes)
+    best_nodes: Table[Index] = cleared("nodes_used")  # the head of the sorted list
+    shared_nodes: Table[Index] = cleared("nodes_used")
+    occupied: Table[int] = cleared(CALENDAR_LEVELS)  # a bit for each slot
+    slots: Table[Index] = cleared(lambda n: 64 * CALENDAR_LEVELS * n.calendar_lanes)
+    usages: Table[rows.QueueUsage] = cleared(lambda n: n.partitions * n.queues)
+    partitions: Table[Size] = cleared("partitions")
+    levels: Table[Chain] = cleared(SHORTLIST_LEVELS)
+    node_wheel: Table[Chain] = cleared("node_buckets")
+    master_wheel: Table[Chain] = cleared("master_buckets")
+    # A Fenwick tree of outstanding weight, by level of work left.
+    backlog: Table[int] = cleared(BACKLOG_LEVELS + 1)
+    locations: Table[rows.Location] = cleared("locations")
+    shown: Table[rows.ShownRow] = cleared("shown_rows")
+    verdicts: Table[Index] = cleared(MAX_CONSTRAINT_STACK)
+    parents_left: Table[Index] = cleared("stages")
+    ended_ms: Table[int] = cleared("jobs")  # 0 until then
+
+    containers: Table[rows.Container] = pooled("containers")
+    queue_links: Table[Link] = pooled("containers")  # in a node's queue, or among its ended
+    running_links: Table[Link] = pooled("containers")
+    owner_links: Table[Link] = pooled("containers")  # in a list of its ask, application or pool
+    tag_links: Table[Link] = pooled("containers")
+    update_links: Table[Link] = pooled("containers")
+    launched: Table[Index] = pooled("containers")
+    recovered: Table[Index] = pooled("containers")  # scratch: those of a node that restarts
+    asks: Table[rows.StageRequest] = pooled("asks")
+    ask_links: Table[Link] = pooled("asks")
+    usage_links: Table[Link] = pooled("asks")
+    apps: Table[rows.App] = pooled("apps")
+    app_links: Table[Link] = pooled("apps")  # waiting for the AM limit, asleep, or in the pool
+    blacklists: Table[int] = pooled(lambda n: n.apps * blacklist_words(n.nodes))  # a bit per node
+    app_nodes: Table[Index] = pooled(lambda n: n.apps * n.listed_nodes)  # as the RM last listed
+    events: Table[rows.Event] = pooled("events")
+    due: Table[rows.DueEvent] = pooled("events")
+    log: Table[rows.LogEntry] = pooled("log_entries")
+    rejections: Table[rows.Rejection] = pooled("rejections")
+
+    @classmethod
+    def of(cls, **counts: int) -> Self:
+        """Return a zeroed world with room for so many things, and for none of anything else."""
+        lengths = dict.fromkeys(SHARED_TABLES, 0) | own_lengths(Counts.only(**counts))
+        return cls(**{name: lengths[name] for name in cls.tables()})
 
 
 open_world = World.opener()
 
-_TABLES = tuple(World.__annotations__)
+SHARED_TABLES = frozenset(declarations(World, "shared"))
+POOLED_TABLES = declarations(World, "pooled")
+_OWN_TABLES = declarations(World, "cleared") | POOLED_TABLES
 
 
-def _tables(start: str, stop: str) -> tuple[str, ...]:
-    return _TABLES[_TABLES.index(start) : _TABLES.index(stop)]
-
-
-SHARED_TABLES = _tables("config", "run")
-OWN_TABLES = _TABLES[len(SHARED_TABLES) :]
-CONTAINER_TABLES = _tables("containers", "asks")
-ASK_TABLES = _tables("asks", "apps")
-
-
-def fixed_rows(nodes: int, nodes_used: int) -> dict[str, int]:
-    """Return the lengths of the tables that follow from the number of nodes."""
-    return dict.fromkeys(_tables("nodes", "winners"), nodes) | {
-        "winners": 2 * nodes,
-        "best_nodes": nodes_used,
-        "shared_nodes": nodes_used,
-        "levels": SHORTLIST_LEVELS,
-        "backlog": BACKLOG_LEVELS + 1,
-        "memos": MEMOS,
-        "verdicts": MAX_CONSTRAINT_STACK,
-    }
+def own_lengths(counts: Counts) -> dict[str, int]:
+    """Return the length of each table that is not shared, the pooled ones last."""
+    return {name: table.rows(counts) for name, table in _OWN_TABLES.items()}

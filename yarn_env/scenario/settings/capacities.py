@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from yarn_env.errors import InputError
 from yarn_env.resources import Quantity
-from yarn_env.scenario.settings.properties import CAPACITY, Properties, parse_float
+from yarn_env.scenario.settings.names import CAPACITY
+from yarn_env.scenario.settings.properties import Properties, parse_float
 
 _TOLERANCE = 0.05  # Hadoop's, for a sum of percentages
 _MEMORY_OF_VECTOR = re.compile(r"\[(?:[^\]]*,)?\s*memory(?:-mb)?\s*=([^,\]]*)[^\]]*\]")

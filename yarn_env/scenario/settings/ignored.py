@@ -2,7 +2,8 @@
 
 import re
 
-from yarn_env.scenario.settings.properties import CAPACITY, NM, RM, Properties
+from yarn_env.scenario.settings.names import CAPACITY, NM, RM
+from yarn_env.scenario.settings.properties import Properties
 
 _FAIR = "the Fair Scheduler is not modelled; a stand-in for the Capacity Scheduler runs instead"
 _CAPACITY = re.escape(CAPACITY) + r"(?:.*\.)?"

@@ -5,16 +5,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from yarn_env.core.state.codes import Comparator
 from yarn_env.errors import InputError
+from yarn_env.scenario.settings import names
 from yarn_env.scenario.settings.acl import read_user_groups
 from yarn_env.scenario.settings.conf_files import read_properties
 from yarn_env.scenario.settings.ignored import list_ignored
-from yarn_env.scenario.settings.properties import CAPACITY, NM, RM, Properties
+from yarn_env.scenario.settings.names import CAPACITY, NM, RM
+from yarn_env.scenario.settings.properties import Properties
 from yarn_env.scenario.settings.queue_tree import Queue, read_queues
 from yarn_env.scenario.settings.resource_types import TYPES, ResourceTypes, read_resource_types
 
 # The first of each is Hadoop's default.
-Comparator = Literal["QUEUE_LENGTH", "QUEUE_WAIT_TIME", "QUEUE_LENGTH_THEN_RESOURCES"]
 QueuePolicy = Literal["BY_QUEUE_LEN", "BY_RESOURCES"]
 PlacementHandler = Literal["disabled", "placement-processor", "scheduler"]
 
@@ -84,19 +86,17 @@ class Settings:
         types = read_resource_types(read)
         queues, queue_indices = read_queues(read, types.maximum)
         return cls(
-            opportunistic_enabled=read.flag(
-                RM + "opportunistic-container-allocation.enabled", False
-            ),
-            distributed=read.flag(NM + "distributed-scheduling.enabled", False),
-            nodes_used=read.integer(RM + "opportunistic-container-allocation.nodes-used", 10),
+            opportunistic_enabled=read.flag(names.OPPORTUNISTIC_ENABLED, False),
+            distributed=read.flag(names.DISTRIBUTED, False),
+            nodes_used=read.integer(names.NODES_USED, 10),
             max_allocations_per_call=read.integer(
                 RM + "opportunistic.max.container-allocation.per.am.heartbeat", -1
             ),
             sort_interval_ms=read.integer(_QUEUING + "sorting-nodes-interval-ms", 1000, low=1),
-            comparator=read.choice(_QUEUING + "load-comparator", get_args(Comparator)),
+            comparator=read.choice(names.COMPARATOR, get_args(Comparator)),
             limit_sigma=read.number(_QUEUING + "queue-limit-stdev", 1.0, -1e6, 1e6),
-            min_queue_length=read.integer(_QUEUING + "min-queue-length", 5),
-            max_queue_length=read.integer(_QUEUING + "max-queue-length", 15),
+            min_queue_length=read.integer(names.MIN_QUEUE_LIMIT, 5),
+            max_queue_length=read.integer(names.MAX_QUEUE_LIMIT, 15),
             min_queue_wait_ms=read.integer(_QUEUING + "min-queue-wait-time-ms", 10),
             max_queue_wait_ms=read.integer(_QUEUING + "max-queue-wait-time-ms", 100),
             heartbeat_ms=read.integer(RM + "nodemanagers.heartbeat-interval-ms", 1000, low=1),
@@ -107,16 +107,14 @@ class Settings:
                 "yarn.nm.liveness-monitor.expiry-interval-ms", 600_000, low=1
             ),
             skip_node_multiplier=read.integer("yarn.scheduler.skip.node.multiplier", 2, low=1),
-            queue_capacity=read.integer(NM + "opportunistic-containers-max-queue-length", 0),
-            queue_policy=read.choice(
-                NM + "opportunistic-containers-queue-policy", get_args(QueuePolicy)
-            ),
+            queue_capacity=read.integer(names.QUEUE_LENGTH, 0),
+            queue_policy=read.choice(names.QUEUE_POLICY, get_args(QueuePolicy)),
             use_pause=read.flag(NM + "opportunistic-containers-use-pause-for-preemption", False),
             vmem_ratio=read.number(NM + "vmem-pmem-ratio", 2.1, 1, 1e6),
             vmem_check=read.flag(NM + "vmem-check-enabled", True),
             kill_delay_ms=read.integer(NM + "sleep-delay-before-sigkill.ms", 250, low=0),
-            node_memory_mb=_node_size(read, NM + "resource.memory-mb"),
-            node_vcores=_node_size(read, NM + "resource.cpu-vcores"),
+            node_memory_mb=_node_size(read, names.NODE_MEMORY),
+            node_vcores=_node_size(read, names.NODE_VCORES),
             resource_types=types,
             dominant=_is_dominant(read, types),
             asynchronous=read.flag(CAPACITY + "schedule-asynchronously.enable", False),
@@ -131,10 +129,8 @@ class Settings:
             rack_locality_delay=read.integer(CAPACITY + "rack-locality-additional-delay", -1),
             queues=queues,
             queue_indices=queue_indices,
-            labels_enabled=read.flag("yarn.node-labels.enabled", False),
-            enforced_partitions=frozenset(
-                read.names("yarn.node-labels.exclusive-enforced-partitions")
-            ),
+            labels_enabled=read.flag(names.LABELS, False),
+            enforced_partitions=frozenset(read.names(names.ENFORCED_PARTITIONS)),
             acls_enabled=read.flag("yarn.acl.enable", False),
             user_groups=read_user_groups(read),
             placement_handler=read.choice(
@@ -172,7 +168,7 @@ class Settings:
 
 
 def _is_dominant(read: Properties, types: ResourceTypes) -> bool:
-    key = CAPACITY + "resource-calculator"
+    key = names.CALCULATOR
     if not (types.maximum.custom or types.uncountable):
         return read.choice(key, [MEMORY_ONLY, DOMINANT]) == DOMINANT
     reason = f"Hadoop starts with custom {TYPES} only under DominantResourceCalculator"
@@ -208,3 +204,8 @@ def load_hadoop_conf(
     No include may leave the folder, and `${env.X}` sees only the `environment` given here.
     """
     return read_properties(path, environment or {}, Settings.from_properties({}).properties)
+
+
+def finds_nodes(comparator: str, queue_policy: str) -> bool:
+    """Under BY_RESOURCES nodes report a queue capacity of 0, so QUEUE_LENGTH finds none."""
+    return (comparator, queue_policy) != ("QUEUE_LENGTH", "BY_RESOURCES")

@@ -9,10 +9,6 @@ from typing import TypeVar
 from yarn_env.errors import InputError
 from yarn_env.resources import INT_MAX
 
-RM = "yarn.resourcemanager."
-NM = "yarn.nodemanager."
-CAPACITY = "yarn.scheduler.capacity."
-
 _INTEGER = re.compile(r"(?P<decimal>[+-]?[0-9]{1,40})|(?:-0x|0x[+-]?)[0-9a-f]{1,40}")
 _FLOAT = re.compile(r"([+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)[fFdD]?")
 

@@ -9,7 +9,8 @@ from yarn_env.errors import InputError
 from yarn_env.resources import MEMORY, VCORES, Resource
 from yarn_env.scenario.settings.acl import AccessControlList
 from yarn_env.scenario.settings.capacities import Share, divide, partition_prefix, root_share
-from yarn_env.scenario.settings.properties import CAPACITY, Properties
+from yarn_env.scenario.settings.names import CAPACITY
+from yarn_env.scenario.settings.properties import Properties
 from yarn_env.scenario.settings.resource_types import parse_resource
 
 ANY_LABEL = "*"

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from yarn_env.errors import InputError
 from yarn_env.resources import LONG_MAX, MEMORY, VCORES, Quantity, Resource, check_unit
-from yarn_env.scenario.settings.properties import NM, Properties
+from yarn_env.scenario.settings.names import NM
+from yarn_env.scenario.settings.properties import Properties
 
 TYPES = "yarn.resource-types"
 MAX_CUSTOM_TYPES = 64

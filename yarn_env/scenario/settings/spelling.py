@@ -5,9 +5,11 @@ import re
 from collections.abc import Mapping
 
 from yarn_env.errors import InputError
+from yarn_env.scenario.settings import names
 from yarn_env.scenario.settings.ignored import why_not_modelled
 from yarn_env.scenario.settings.model import Settings
-from yarn_env.scenario.settings.properties import CAPACITY, NM, as_text
+from yarn_env.scenario.settings.names import CAPACITY, NM
+from yarn_env.scenario.settings.properties import as_text
 from yarn_env.scenario.settings.resource_types import TYPES
 
 # Properties with a queue, label or type in their name: how they begin, and how they may end.
@@ -43,7 +45,7 @@ def check_keys(given: Mapping[str, object], settings: Settings | None = None) ->
     With the `settings` that came of it, a key for a queue or type that does not exist fails too.
     """
     defaults = Settings.from_properties({}).properties
-    fixed = [*defaults, TYPES, "yarn.node-labels.exclusive-enforced-partitions"]
+    fixed = [*defaults, TYPES, names.ENFORCED_PARTITIONS]
     for key, value in given.items():
         if defaults.get(key) in ("true", "false"):
             if as_text(value).strip().lower() not in ("true", "false"):

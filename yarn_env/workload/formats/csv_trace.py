@@ -7,10 +7,11 @@ from operator import itemgetter
 from typing import Any, get_args
 
 from yarn_env import limits
+from yarn_env.core.state.codes import UpdateKind
 from yarn_env.errors import InputError
 from yarn_env.reading.csv_table import Layout, Sheet, find_layout, from_cell
 from yarn_env.reading.text_file import TextFile, printable
-from yarn_env.resources import DEFAULT_MB, INT_MAX, ExecutionType, UpdateKind
+from yarn_env.resources import DEFAULT_MB, INT_MAX, ExecutionType
 from yarn_env.workload.builder import WorkloadBuilder
 from yarn_env.workload.formats.size_check import check_totals, count_rows
 from yarn_env.workload.table import Ask, Tenant, Update

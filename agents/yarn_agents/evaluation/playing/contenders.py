@@ -9,13 +9,14 @@ from typing import Any
 
 from yarn_agents import baselines
 from yarn_agents.evaluation.playing import hadoop_contenders
-from yarn_agents.evaluation.playing.lookup import PerEpisode, Policy, check_policy, get_policy
+from yarn_agents.evaluation.playing.lookup import PerEpisode, check_policy, get_policy
 from yarn_agents.evaluation.playing.scenarios import vary
 from yarn_agents.policies import run_folder
+from yarn_agents.policies.compiled import Policy
 from yarn_env import InputError
 from yarn_env.resolution import resolve
 from yarn_env.scenario.model import Scenario
-from yarn_env.scenario.settings import Settings
+from yarn_env.scenario.settings import Settings, names
 
 # Scenario options that one contender may change, because the workload does not depend on them.
 OWN_OPTIONS = ("control", "candidates", "max_hold_s", "start_timeout_s", "promote_after_s")
@@ -68,7 +69,7 @@ def _is_configured_off(scenario: Scenario) -> bool:
     if scenario.hadoop_conf is None:
         return False
     given = {**resolve(scenario).configured, **scenario.settings}
-    switch = {hadoop_contenders.ENABLED: given.get(hadoop_contenders.ENABLED, "false")}
+    switch = {names.OPPORTUNISTIC_ENABLED: given.get(names.OPPORTUNISTIC_ENABLED, "false")}
     return not Settings.from_properties(switch).opportunistic_enabled
 
 

@@ -1,16 +1,7 @@
-"""The contenders that are nothing but Hadoop settings, and the properties that they set."""
+"""The contenders that are nothing but Hadoop settings."""
 
-from yarn_env.scenario.settings import Settings
-from yarn_env.scenario.settings.properties import NM, RM
-
-ENABLED = RM + "opportunistic-container-allocation.enabled"
-NODES_USED = RM + "opportunistic-container-allocation.nodes-used"
-COMPARATOR = RM + "nm-container-queuing.load-comparator"
-MIN_QUEUE_LIMIT = RM + "nm-container-queuing.min-queue-length"
-MAX_QUEUE_LIMIT = RM + "nm-container-queuing.max-queue-length"
-QUEUE_LENGTH = NM + "opportunistic-containers-max-queue-length"
-QUEUE_POLICY = NM + "opportunistic-containers-queue-policy"
-DISTRIBUTED = NM + "distributed-scheduling.enabled"
+from yarn_env.scenario.settings import Settings, names
+from yarn_env.scenario.settings.model import finds_nodes
 
 LEAST_LOADED = "least-loaded"
 OFF = "opportunistic-off"
@@ -19,16 +10,21 @@ CURRENT = "current"
 
 # What `tuned-hadoop` and `current` set depends on the scenario.
 STOCK: dict[str, dict[str, str]] = {
-    LEAST_LOADED: {COMPARATOR: "QUEUE_LENGTH"},
-    "least-loaded-resources": {COMPARATOR: "QUEUE_LENGTH_THEN_RESOURCES"},
-    "hadoop-wait-time": {COMPARATOR: "QUEUE_WAIT_TIME"},
+    LEAST_LOADED: {names.COMPARATOR: "QUEUE_LENGTH"},
+    "least-loaded-resources": {names.COMPARATOR: "QUEUE_LENGTH_THEN_RESOURCES"},
+    "hadoop-wait-time": {names.COMPARATOR: "QUEUE_WAIT_TIME"},
     TUNED: {},
-    OFF: {ENABLED: "false", DISTRIBUTED: "false", QUEUE_LENGTH: "0", QUEUE_POLICY: "BY_QUEUE_LEN"},
+    OFF: {
+        names.OPPORTUNISTIC_ENABLED: "false",
+        names.DISTRIBUTED: "false",
+        names.QUEUE_LENGTH: "0",
+        names.QUEUE_POLICY: "BY_QUEUE_LEN",
+    },
     CURRENT: {},
 }
-USUAL_QUEUE = {QUEUE_POLICY: "BY_QUEUE_LEN", QUEUE_LENGTH: "10"}
+USUAL_QUEUE = {names.QUEUE_POLICY: "BY_QUEUE_LEN", names.QUEUE_LENGTH: "10"}
 
 
 def needs_a_queue(rule: str | None, settings: Settings) -> bool:
     """Say whether the rule could place nothing, because these settings give nodes no queue."""
-    return rule == LEAST_LOADED and settings.queue_policy == "BY_RESOURCES"
+    return rule == LEAST_LOADED and not finds_nodes("QUEUE_LENGTH", settings.queue_policy)

@@ -11,15 +11,14 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium
-from numpy.typing import ArrayLike, NDArray
 
 from yarn_agents import baselines
-from yarn_agents.arguments import MAX_EPISODES, MAX_SEED, whole_number
+from yarn_agents.arguments import MAX_EPISODES, MAX_SEED
 from yarn_agents.evaluation.playing import hadoop_contenders
 from yarn_agents.policies import run_folder
+from yarn_agents.policies.compiled import Policy
 from yarn_env import InputError
-
-Policy = Callable[[dict[str, NDArray]], ArrayLike]
+from yarn_env.errors import whole_number
 
 _IMPORT_PATH = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
 

@@ -13,9 +13,9 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
 from yarn_agents.evaluation.playing.contenders import Player
-from yarn_agents.evaluation.playing.lookup import PerEpisode, Policy, get_policy
+from yarn_agents.evaluation.playing.lookup import PerEpisode, get_policy
 from yarn_agents.evaluation.playing.timeline import Timeline, make_timeline
-from yarn_agents.policies.compiled import CompiledPolicy
+from yarn_agents.policies.compiled import CompiledPolicy, Policy
 from yarn_env import InputError
 from yarn_env.env import YarnEnv
 from yarn_env.resolution import Resolved

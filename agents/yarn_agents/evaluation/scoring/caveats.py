@@ -8,6 +8,7 @@ from yarn_agents.evaluation.playing.scenarios import is_whole_trace
 from yarn_agents.evaluation.scoring.scores import ContenderResults, obstacle
 from yarn_env.resolution import Resolved, resolve
 from yarn_env.scenario.model import Scenario
+from yarn_env.scenario.settings import names
 
 
 def caveats(
@@ -73,12 +74,12 @@ def _overridden(contender: Contender, resolved: Resolved) -> Iterator[str]:
     if contender.rule != hadoop_contenders.LEAST_LOADED:
         return
     settings, changes = resolved.settings, []
-    if settings.comparator != contender.settings[hadoop_contenders.COMPARATOR] == "QUEUE_LENGTH":
+    if settings.comparator != contender.settings[names.COMPARATOR] == "QUEUE_LENGTH":
         changes.append(f"the comparator QUEUE_LENGTH in place of {settings.comparator}")
     if hadoop_contenders.needs_a_queue(contender.rule, settings):
         length = contender.settings.get(
-            hadoop_contenders.QUEUE_LENGTH,
-            hadoop_contenders.USUAL_QUEUE[hadoop_contenders.QUEUE_LENGTH],
+            names.QUEUE_LENGTH,
+            hadoop_contenders.USUAL_QUEUE[names.QUEUE_LENGTH],
         )
         changes.append(f"node queues of {length} in place of BY_RESOURCES")
     if changes:

@@ -20,8 +20,11 @@ from yarn_agents.evaluation.playing.scenarios import (
 from yarn_agents.workers import Workers
 from yarn_env.resolution import Resolved, resolve
 from yarn_env.scenario.model import Scenario
+from yarn_env.scenario.settings import names
+from yarn_env.scenario.settings.model import finds_nodes
 
 QUEUE_LENGTHS = (1, 2, 3, 5, 10, 20, 50)
+_BY_LENGTH = ("QUEUE_LENGTH", "QUEUE_LENGTH_THEN_RESOURCES")
 DEFAULT_LIMITS = (5, 15)
 # In each round, so many candidates bring their episodes up to so many.
 ROUNDS = ((None, 4), (32, 16), (8, 48))
@@ -73,7 +76,7 @@ def _candidates(resolved: Resolved) -> list[dict[str, str]]:
     """List the grid. The scenario's own settings come first, so that they win ties."""
     grid = list(_grid(len(resolved.cluster.nodes)))
     own = {key: resolved.settings.properties[key] for key in grid[0]} | {
-        hadoop_contenders.ENABLED: "true"
+        names.OPPORTUNISTIC_ENABLED: "true"
     }
     if why_it_cannot_run(vary(resolved.scenario, settings=own)):
         return grid
@@ -83,9 +86,10 @@ def _candidates(resolved: Resolved) -> list[dict[str, str]]:
 def _grid(nodes: int) -> Iterator[dict[str, str]]:
     every_node = max(10, nodes)
     for width in dict.fromkeys((every_node, 10, max(1, nodes // 4))):
-        # Nodes then report a queue capacity of 0, on which QUEUE_LENGTH places nothing.
-        yield _choice("QUEUE_LENGTH_THEN_RESOURCES", 0, width, policy="BY_RESOURCES")
-        for comparator in ("QUEUE_LENGTH", "QUEUE_LENGTH_THEN_RESOURCES"):
+        for comparator in _BY_LENGTH:
+            if finds_nodes(comparator, "BY_RESOURCES"):
+                yield _choice(comparator, 0, width, policy="BY_RESOURCES")
+        for comparator in _BY_LENGTH:
             for length in QUEUE_LENGTHS:
                 for limits in _limits(length):
                     yield _choice(comparator, length, width, limits)
@@ -112,11 +116,11 @@ def _choice(
     policy: str = "BY_QUEUE_LEN",
 ) -> dict[str, str]:
     return {
-        hadoop_contenders.ENABLED: "true",
-        hadoop_contenders.COMPARATOR: comparator,
-        hadoop_contenders.QUEUE_POLICY: policy,
-        hadoop_contenders.QUEUE_LENGTH: str(length),
-        hadoop_contenders.MIN_QUEUE_LIMIT: str(limits[0]),
-        hadoop_contenders.MAX_QUEUE_LIMIT: str(limits[1]),
-        hadoop_contenders.NODES_USED: str(width),
+        names.OPPORTUNISTIC_ENABLED: "true",
+        names.COMPARATOR: comparator,
+        names.QUEUE_POLICY: policy,
+        names.QUEUE_LENGTH: str(length),
+        names.MIN_QUEUE_LIMIT: str(limits[0]),
+        names.MAX_QUEUE_LIMIT: str(limits[1]),
+        names.NODES_USED: str(width),
     }

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from yarn_agents.policies.network import HEADS, UNITS, Weights, weight_shapes
+from yarn_env.core.agent.actions import first_victim_action, hold_action
 
 MASKED = -1e8
 SMALLEST_SCALE = 0.1
@@ -67,7 +68,7 @@ class Actor(nn.Module):
     def forward(self, observations: Mapping[str, Tensor]) -> Tensor:
         """Return each action's log-probability. The gate's score is the log-odds of holding."""
         decision, nodes = observations["decision"], observations["nodes"]
-        mask, hold = observations["action_mask"] > 0, nodes.shape[1]
+        mask, hold = observations["action_mask"] > 0, hold_action(nodes.shape[1])
         legal = mask[:, :hold]
         node_scores = (
             self.heads["nodes"](decision, nodes).masked_fill(~legal, MASKED).log_softmax(1)
@@ -75,7 +76,7 @@ class Actor(nn.Module):
         hold_score = self.heads["gate"](decision, pool(nodes, legal))
         victim_scores = torch.zeros(observations["victims"].shape[:2])
         # Few decisions are reclaims, so only those are scored.
-        reclaims = mask[:, hold + 1].nonzero()[:, 0]
+        reclaims = mask[:, first_victim_action(nodes.shape[1])].nonzero()[:, 0]
         if len(reclaims):
             scores = self.heads["victims"](decision[reclaims], observations["victims"][reclaims])
             victim_scores = victim_scores.index_copy(0, reclaims, scores)

@@ -4,13 +4,16 @@ A whole episode gives one number, and a noisy one, so the search must be small. 
 the few directions that most change the policy's close calls, each scaled to change them as much.
 """
 
-from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 import torch
 from scipy.linalg import block_diag
 from stable_baselines3.common.logger import Logger
+from torch import Tensor
+from torch.func import functional_call, grad_and_value, vmap
 
+from yarn_agents.learning.learners.actor import Head
 from yarn_agents.learning.learners.plan import Plan
 from yarn_agents.learning.learners.samples import Choices, collect
 from yarn_agents.learning.learners.strategy import Search, race
@@ -23,6 +26,8 @@ from yarn_agents.policies.network import (
     unflatten,
     weight_shapes,
 )
+from yarn_agents.policies.run_folder import read_tensors
+from yarn_agents.policies.saved_columns import Features, Widening, flat_places
 
 POPULATION = 32
 DIRECTIONS = {"gate": 40, "nodes": 24, "victims": 56}
@@ -35,14 +40,16 @@ SAMPLE_STEPS = 1_000_000
 _MOST_CHOICES = 20_000
 
 
-def _scores(weights: Weights, head: str, inputs: Array) -> tuple[Array, Array]:
-    """Return each input's score, and its gradient by the head's flattened weights."""
-    units = inputs @ weights[f"{head}.hidden"] + weights[f"{head}.bias"]
-    active = units > 0
-    active[:, 0] = True
-    by_bias = active * weights[f"{head}.output"]
-    by_hidden = (inputs[:, :, None] * by_bias[:, None]).reshape(len(inputs), -1)
-    return (units * by_bias).sum(1), np.hstack([by_hidden, by_bias, units * active])
+def _scores(weights: Weights, head: str, decision: Tensor, rows: Tensor) -> tuple[Array, Array]:
+    """Return the score of each decision's one row, and its gradient by the head's weights."""
+    network = Head(decision.shape[1] + rows.shape[1])
+    own = {part: torch.tensor(weights[f"{head}.{part}"]) for part in network.raw()}
+
+    def score(own: dict[str, Tensor], decision: Tensor, row: Tensor) -> Tensor:
+        return functional_call(network, own, (decision[None], row[None, None]))[0, 0]
+
+    gradients, scores = vmap(grad_and_value(score), (None, 0, 0))(own, decision, rows)
+    return scores.numpy(), torch.cat([each.flatten(1) for each in gradients.values()], 1).numpy()
 
 
 def _gaps(weights: Weights, head: str, choices: Choices) -> tuple[Array, Array]:
@@ -50,7 +57,7 @@ def _gaps(weights: Weights, head: str, choices: Choices) -> tuple[Array, Array]:
 
     def of_rows(index: torch.Tensor) -> tuple[Array, Array]:
         rows = choices.rows[torch.arange(len(index)), index]
-        return _scores(weights, head, torch.cat([choices.decision, rows], 1).numpy())
+        return _scores(weights, head, choices.decision, rows)
 
     if head == "gate":
         return of_rows(torch.zeros(len(choices.chosen), dtype=torch.int64))
@@ -122,11 +129,19 @@ class EvolutionLearner:
         state |= {"mean": search.mean, "average": search.average}
         return {name: np.array(value, order="C") for name, value in state.items()}
 
-    def resume(self, read: Callable[[dict[str, tuple[int, ...]]], dict[str, Array]]) -> None:
+    def resume(self, checkpoint: Path, saved: Features) -> None:
         size = sum(DIRECTIONS.values())
         weights = sum(int(np.prod(shape)) for shape in weight_shapes().values())
-        shapes = {"origin": (weights,), "basis": (size, weights), "generation": ()}
-        state = read(shapes | dict.fromkeys(("mean", "average"), (size,)))
+        shapes: dict[str, tuple[int, ...]] = {
+            "origin": (weights,),
+            "basis": (size, weights),
+            "generation": (),
+        }
+        shapes |= dict.fromkeys(("mean", "average"), (size,))
+        places = flat_places(saved)
+        state = read_tensors(
+            checkpoint, shapes, {"origin": Widening(places), "basis": Widening(places, axis=1)}
+        )
         self._origin, self._basis = state["origin"], state["basis"]
         self._generation = int(state["generation"])
         self._search = Search(state["mean"], np.ones(size), POPULATION, self._seed)

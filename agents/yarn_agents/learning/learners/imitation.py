@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from yarn_agents.baselines import Policy
 from yarn_agents.learning.learners.actor import MASKED, Actor, Head
 from yarn_agents.learning.learners.samples import Choices, collect
+from yarn_agents.policies.compiled import Policy
 from yarn_agents.policies.network import HEADS, NetworkPolicy, Weights
 from yarn_env.resolution import Resolved
 

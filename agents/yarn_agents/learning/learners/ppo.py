@@ -4,7 +4,7 @@ With a discount per step, holding would look good: idle decisions push the cost 
 """
 
 import math
-from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,9 @@ from yarn_agents.learning.learners.plan import Plan
 from yarn_agents.learning.learners.samples import collect
 from yarn_agents.learning.learners.shaping import ShapedEnv
 from yarn_agents.policies.compiled import Array
-from yarn_agents.policies.network import Weights
+from yarn_agents.policies.network import HEADS, Weights
+from yarn_agents.policies.run_folder import read_tensors
+from yarn_agents.policies.saved_columns import Features, Widening, input_places
 from yarn_agents.sb3_env import YarnVecEnv
 from yarn_env.features import FEATURE_NAMES
 
@@ -177,7 +179,12 @@ class PpoLearner:
         """Adam's moments are left out: it has them again within one update."""
         return {name: tensor.numpy() for name, tensor in self._policy.state_dict().items()}
 
-    def resume(self, read: Callable[[dict[str, tuple[int, ...]]], dict[str, Array]]) -> None:
+    def resume(self, checkpoint: Path, saved: Features) -> None:
         shapes = {name: array.shape for name, array in self.state().items()}
-        state = read(shapes)
+        widenings = {
+            f"actor.{head}.{part}": Widening(input_places(saved, head), fill=fill)
+            for head in HEADS
+            for part, fill in (("hidden", 0), ("mean", 0), ("scale", 1))
+        }
+        state = read_tensors(checkpoint, shapes, widenings)
         self._policy.load_state_dict({name: torch.tensor(state[name]) for name in shapes})

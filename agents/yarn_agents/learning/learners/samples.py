@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from yarn_agents.baselines import Policy
 from yarn_agents.learning.learners.actor import pool
+from yarn_agents.policies.compiled import Policy
+from yarn_env.core.agent.actions import first_victim_action
 from yarn_env.resolution import Resolved
 from yarn_env.vector import YarnVectorEnv
 
@@ -44,9 +45,9 @@ def collect(
     seen = {key: torch.from_numpy(np.concatenate([one[key] for one in kept])) for key in kept[0]}
     decision, nodes, action = seen["decision"], seen["nodes"], seen["action"]
     mask, hold = seen["action_mask"] > 0, envs.hold_action
-    legal = mask[:, :hold]
-    gate = Choices(decision, pool(nodes, legal), mask[:, hold : hold + 1], action == hold)
-    victims = Choices(decision, seen["victims"], mask[:, hold + 1 :], action - hold - 1)
+    legal, victim = mask[:, :hold], first_victim_action(nodes.shape[1])
+    gate = Choices(decision, pool(nodes, legal), mask[:, hold, None], action == hold)
+    victims = Choices(decision, seen["victims"], mask[:, victim:], action - victim)
     return {
         "gate": gate.take(mask[:, hold] & legal.any(1)),
         "nodes": Choices(decision, nodes, legal, action).take((action < hold) & (legal.sum(1) > 1)),

@@ -11,6 +11,9 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from yarn_agents.policies.compiled import Array, Observations, as_rows
 from yarn_agents.sb3_env import YarnVecEnv
+from yarn_env.core.agent import scales
+from yarn_env.core.agent.actions import first_victim_action, hold_action
+from yarn_env.core.agent.scales import unlog, unsquash
 
 # Rewards are in jobs times typical task durations. A job that waits for n vcores' worth of tasks
 # to start is a debt of 1 + BREADTH_PRICE * sqrt(n).
@@ -25,20 +28,20 @@ LOCALITY_PAY = 0.1
 
 
 def _debt_per_node(observations: Observations) -> Array:
-    """Undo the columns' squashing, which is at 2 and 8 for each node."""
     decisions = as_rows(observations)[0]
-    jobs, breadth = decisions["jobs_waiting"], decisions["waiting_breadth"]
-    return 2 * jobs / (1 - jobs) + BREADTH_PRICE * 8 * breadth / (1 - breadth)
+    breadth = unsquash(decisions["waiting_breadth"], scales.BREADTH_HALF)
+    return unsquash(decisions["jobs_waiting"], scales.JOBS_HALF) + BREADTH_PRICE * breadth
 
 
 def _charges(observations: Observations, actions: Array) -> Array:
     decisions, nodes, victims, _ = as_rows(observations)
-    hold, each = nodes.shape[1], np.arange(len(actions))
+    hold, each = hold_action(nodes.shape[1]), np.arange(len(actions))
     chosen = each, np.minimum(actions, hold - 1)
     full = (nodes["fits"][chosen] == 0) * decisions["loads_known"]
     placing = QUEUE_PRICE * full - LOCALITY_PAY * nodes["locality"][chosen]
     starving = (decisions["job_unstarted"] == 0) * decisions["job_starved"] ** 2
-    ran = np.exp2(8 * victims["age"][each, np.maximum(actions - hold - 1, 0)])
+    victim = np.maximum(actions - first_victim_action(nodes.shape[1]), 0)
+    ran = unlog(victims["age"][each, victim], scales.DURATION_DOUBLINGS)
     placing = np.where(actions == hold, STARVING_PRICE * starving, placing)
     return np.where(actions > hold, LOSS_PRICE * ran, placing)
 
@@ -72,7 +75,9 @@ class ShapedEnv(VecEnvWrapper):
         super().step_async(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
-        task_s = self._heartbeat_s * np.exp2(16 * as_rows(self._seen)[0]["typical_task"])
+        task_s = self._heartbeat_s * unlog(
+            as_rows(self._seen)[0]["typical_task"], scales.TYPICAL_DOUBLINGS
+        )
         observations, rewards, dones, infos = self.venv.step_wait()
         assert isinstance(observations, dict)
         self.durations = np.array([info["elapsed_s"] for info in infos]) / task_s

@@ -3,28 +3,35 @@
 Like Hadoop's, it does not see opportunistic containers.
 """
 
-from yarn_env.core.clock.events import NODE_SWEEP, post, wake_master, wake_node
+from yarn_env.core.clock.events import post, wake_master, wake_node
+from yarn_env.core.clock.kinds import NODE_SWEEP
 from yarn_env.core.clock.sleepers import bucket_at, next_sweep_ms
 from yarn_env.core.records.event_log import reject
 from yarn_env.core.rm.asks import (
     LOCALITY_WINDOW,
     grant,
-    locality,
     next_task,
     send,
     state_preferences,
     take_task,
 )
 from yarn_env.core.rm.constraints import evaluate
+from yarn_env.core.rm.fit import (
+    dominant_share,
+    fits,
+    fits_now,
+    has_resources,
+    is_node_heartbeated,
+)
 from yarn_env.core.rm.guaranteed.leaf_queues import (
     has_headroom,
     reserve,
     retract,
     unreserve,
     wake_scheduler,
-    within,
 )
 from yarn_env.core.rm.ledger import usage_of
+from yarn_env.core.rm.locality import locality
 from yarn_env.core.state.codes import (
     COULD_NOT_SCHEDULE_ON_NODE,
     GRANTED,
@@ -39,35 +46,11 @@ from yarn_env.core.state.codes import (
 )
 from yarn_env.core.state.linked_lists import append, first, remove
 from yarn_env.core.state.rows import StageRequest
-from yarn_env.core.state.sizes import Size
 from yarn_env.core.state.world import World
 from yarn_env.jit.kernel import hot_kernel, kernel
 
 # What an attempt on a node can give, beside the locality of an assignment.
 _NOTHING, _QUEUE_FULL, _NODE_TAKEN = -1, -2, -3
-
-
-@kernel
-def _fits(w: World, size: Size, room: Size) -> bool:
-    return within(w, size.memory_mb, size.vcores, room.memory_mb, room.vcores)
-
-
-@kernel
-def has_resources(w: World, d: int, n: int, now: bool) -> bool:
-    """Say whether the node has the demand's custom resources: free `now`, or at all."""
-    types = w.config.custom_types
-    for kind in range(types):
-        used = w.used_resources[n * types + kind] if now else 0
-        if w.admitted_resources[d * types + kind] + used > w.node_resources[n * types + kind]:
-            return False
-    return True
-
-
-@kernel
-def fits_now(w: World, d: int, n: int) -> bool:
-    return _fits(w, w.admitted[d].granted, w.scheduler_nodes[n].unallocated) and has_resources(
-        w, d, n, True
-    )
 
 
 @kernel
@@ -176,8 +159,8 @@ def _offer_to_ask(w: World, k: int, n: int) -> int:
     d = ask.admitted
     size = w.admitted[d].granted
     reserved = host.reserved_for == k
-    fits = fits_now(w, d, n)
-    if reserved and not fits and _fits(w, size, host.total):
+    has_room = fits_now(w, d, n)
+    if reserved and not has_room and fits(w, size, host.total):
         return _NODE_TAKEN
     if not reserved and w.admitted[d].partition != host.partition and not _may_borrow(w, ask):
         return _NOTHING
@@ -185,16 +168,16 @@ def _offer_to_ask(w: World, k: int, n: int) -> int:
         return _NOTHING
     if not has_headroom(w, d, n, size.memory_mb, size.vcores):
         return _QUEUE_FULL  # later applications do not get past it
-    if not _fits(w, size, host.total) or not has_resources(w, d, n, False):
+    if not fits(w, size, host.total) or not has_resources(w, d, n, False):
         return _NOTHING
-    if not fits and ask.reservations.length >= ask.outstanding:
+    if not has_room and ask.reservations.length >= ask.outstanding:
         return _NOTHING
     c, nearness, hosts = _nearest_task(w, k, n)
     if reserved:
         unreserve(w, n)
     elif _waits_for_locality(w, ask, nearness, hosts):
         return _NOTHING
-    if not fits:
+    if not has_room:
         reserve(w, k, n)
         return _NODE_TAKEN
     assigned = _assign(w, k, c, n)
@@ -211,9 +194,7 @@ def _neediest_queue(w: World, partition: int, n: int) -> int:
         if usage.asks.length == 0 or usage.tried == w.scheduler.turn:
             continue
         used = usage_of(w, queue, w.scheduler_nodes[n].partition).used
-        fraction = used.memory_mb / max(total.memory_mb, 1)
-        if w.config.dominant:
-            fraction = max(fraction, used.vcores / max(total.vcores, 1))
+        fraction = dominant_share(w, used, total)
         capacity = w.quotas[partition * w.config.queues + queue].capacity
         fullness = fraction / capacity if capacity > 0 else 1e9 + fraction
         if best == NONE or fullness < least:
@@ -224,7 +205,7 @@ def _neediest_queue(w: World, partition: int, n: int) -> int:
 @kernel
 def _has_minimum(w: World, n: int) -> bool:
     running = w.nodes[n].state == NODE_RUNNING
-    return running and _fits(w, w.config.minimum, w.scheduler_nodes[n].unallocated)
+    return running and fits(w, w.config.minimum, w.scheduler_nodes[n].unallocated)
 
 
 @kernel
@@ -314,7 +295,10 @@ def scheduling_pass(w: World) -> None:
         if scheduler.submitted == 0:
             return
         node = w.nodes[n]
-        overdue = node.silent and w.run.now_ms - node.beat_anchor_ms > w.config.skip_node_ms
+        # Only a silent node is ever late: the others' idle heartbeats are merely skipped.
+        overdue = node.silent and not is_node_heartbeated(
+            w.run.now_ms, node.beat_anchor_ms, w.config.skip_node_ms
+        )
         following = n + 1 if n + 1 < len(w.nodes) else 0
         if not overdue and _offer(w, n) != _NOTHING and w.scheduler_nodes[n].reserved_for == NONE:
             scheduler.cursor = following

@@ -2,7 +2,9 @@
 
 import math
 
-from yarn_env.core.clock.events import NODE_SWEEP, SCHEDULING_PASS, next_tick_ms, post, wake_node
+from yarn_env.core.clock.events import next_tick_ms, post, wake_node
+from yarn_env.core.clock.kinds import NODE_SWEEP, SCHEDULING_PASS
+from yarn_env.core.rm.fit import within
 from yarn_env.core.rm.ledger import usage_of
 from yarn_env.core.state.codes import APP_STARTING, NONE
 from yarn_env.core.state.linked_lists import append, insert_after, last, remove
@@ -10,12 +12,6 @@ from yarn_env.core.state.rows import QueueUsage, StageRequest
 from yarn_env.core.state.sizes import add
 from yarn_env.core.state.world import World
 from yarn_env.jit.kernel import kernel
-
-
-@kernel
-def within(w: World, memory_mb: int, vcores: int, room_mb: int, room_vcores: int) -> bool:
-    """Compare as the resource calculator does: the default one sees memory only."""
-    return memory_mb <= room_mb and (vcores <= room_vcores or not w.config.dominant)
 
 
 @kernel
@@ -144,10 +140,16 @@ def set_limits(w: World) -> None:
 
 @kernel
 def has_headroom(w: World, d: int, n: int, memory_mb: int, vcores: int) -> bool:
-    """Say whether the demand's queue may grow by this much on the node's partition."""
+    """Say whether the ask's queue may grow by this much on the node's partition."""
     admitted, partition = w.admitted[d], w.scheduler_nodes[n].partition
     if admitted.partition != partition and not w.exclusive[partition]:
         return True  # what is borrowed is not limited
     usage = usage_of(w, admitted.queue, partition)
     room_mb = usage.maximum.memory_mb - usage.used.memory_mb
     return within(w, memory_mb, vcores, room_mb, usage.maximum.vcores - usage.used.vcores)
+
+
+@kernel
+def drop_reservation(w: World, n: int) -> None:
+    if w.scheduler_nodes[n].reserved_for != NONE:
+        unreserve(w, n)

@@ -1,13 +1,14 @@
 """The centralised and distributed allocators of opportunistic containers.
 
 An allocate call stops for each container, so that an agent can choose: after `begin_call`,
-`next_ask` finds what to serve, `builtin_node` gives Hadoop's choice, and `take` or `hold` goes on.
+`next_ask` finds what to serve, `builtin_node` gives Hadoop's choice, and `serve` goes on.
 """
 
+from yarn_env.core.records.progress import note_wanted
+from yarn_env.core.rm.opportunistic.blacklist import is_blacklisted
 from yarn_env.core.rm.opportunistic.load_monitor import (
     can_select,
     claim,
-    is_blacklisted,
     select_any_node,
     select_local_node,
     select_rack_local_node,
@@ -39,13 +40,6 @@ def _comes_first(ask: StageRequest, other: StageRequest) -> bool:
 
 
 @kernel
-def set_blacklisted(w: World, a: int, n: int, listed: bool) -> None:
-    if listed != is_blacklisted(w, a, n):
-        w.blacklists[a * w.config.blacklist_words + (n >> 5)] ^= 1 << (int(n) & 31)
-        w.apps[a].blacklisted += 1 if listed else -1
-
-
-@kernel
 def begin_call(w: World, a: int) -> None:
     call = w.call
     call.app = a
@@ -73,15 +67,14 @@ def next_ask(w: World) -> bool:
 
 
 @kernel
-def hold(w: World) -> None:
-    """Leave the rest of this ask for the AM's next call."""
-    w.asks[w.call.ask].held_in_call = w.call.serial
-
-
-@kernel
-def take(w: World, n: int) -> None:
-    """Give one container of this ask to node `n`. The caller lowers `outstanding`."""
+def serve(w: World, n: int) -> None:
+    """Give one container of this ask to node `n`, or with NONE hold the rest."""
     call = w.call
+    ask = w.asks[call.ask]
+    if n == NONE:
+        ask.held_in_call = call.serial  # until the AM's next call
+        return
+    note_wanted(w, ask, -1)
     call.granted += 1
     if call.location != NONE:
         w.locations[call.location].count -= 1
@@ -91,7 +84,7 @@ def take(w: World, n: int) -> None:
         call.granted_in_round = True
         call.ask = w.ask_links[call.ask].after
     else:
-        claim(w, n, w.admitted[w.asks[call.ask].admitted].asked)
+        claim(w, n, w.admitted[ask.admitted].asked)
 
 
 @kernel

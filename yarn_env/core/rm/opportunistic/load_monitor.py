@@ -1,6 +1,7 @@
 """The RM's NodeQueueLoadMonitor: its records of the nodes, claims on them, and selection."""
 
-from yarn_env.core.records.nodes_by_room import refile
+from yarn_env.core.records.node_spares import note_queue
+from yarn_env.core.rm.opportunistic.blacklist import is_blacklisted
 from yarn_env.core.rm.opportunistic.sorted_nodes import best_nodes, note_change
 from yarn_env.core.state.codes import NONE, QUEUE_LENGTH_THEN_RESOURCES, QUEUE_WAIT_TIME
 from yarn_env.core.state.rows import ClusterNode
@@ -37,14 +38,9 @@ def can_claim(w: World, n: int, size: Size) -> bool:
 
 @hot_kernel
 def _after_change(w: World, n: int) -> None:
-    record, room = w.cluster_nodes[n], w.spares[n]
+    record = w.cluster_nodes[n]
     note_change(w, n)
-    room.queue_share = min(record.queue_length * w.monitor.per_queued, 1.0)
-    is_open = _claimable(w, record, 1, 1)
-    if is_open != room.open:
-        room.open = is_open
-        w.monitor.open_nodes += 1 if is_open else -1
-        refile(w, n)
+    note_queue(w, n, record.queue_length, _claimable(w, record, 1, 1))
 
 
 @kernel
@@ -115,13 +111,6 @@ def update_node(
     record.allocated_vcores = allocated.vcores
     _set_total(w, record, total.memory_mb, total.vcores)
     _after_change(w, n)
-
-
-@kernel
-def is_blacklisted(w: World, a: int, n: int) -> bool:
-    if w.apps[a].blacklisted == 0:
-        return False
-    return (w.blacklists[a * w.config.blacklist_words + (n >> 5)] >> (n & 31)) & 1 == 1
 
 
 @kernel

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from yarn_env.core.clock.events import KIND_SHIFT, SORT, next_tick_ms, post
+from yarn_env.core.clock.kinds import KIND_SHIFT, SORT
 from yarn_env.core.state.codes import NEVER, QUEUE_LENGTH_THEN_RESOURCES, QUEUE_WAIT_TIME
 from yarn_env.core.state.rows import ClusterNode, SortedNode
 from yarn_env.core.state.world import World
@@ -25,14 +25,6 @@ def note_change(w: World, n: int) -> None:
         w.cluster_nodes[n].changed = True
         w.changed_nodes[monitor.changed] = n
         monitor.changed += 1
-        post_sort(w)
-
-
-@kernel
-def post_sort(w: World) -> None:
-    if not w.monitor.sort_posted:
-        w.monitor.sort_posted = True
-        post(w, next_tick_ms(w, 0, w.config.sort_interval_ms, SORT, 0), SORT, 0, 0)
 
 
 @kernel

@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 
 from yarn_env.admission import Admission, AdmittedAsk, Rejected
 from yarn_env.admission.constraints.program import Step
-from yarn_env.core.rm.ledger import size_weight
+from yarn_env.core.records.node_spares import size_weight
 from yarn_env.core.state import codes, inputs
-from yarn_env.core.state.sizes import WEIGHT_PER_VCORE, Size, set_size
+from yarn_env.core.state.sizes import WEIGHT_PER_VCORE
 from yarn_env.episode.cluster_tables import Tables, table
+from yarn_env.episode.config import size_fields
 from yarn_env.episode.feasibility import check_can_run
-from yarn_env.jit.tables import dtype_of
+from yarn_env.jit.rows import dtype_of
 from yarn_env.resources import INT_MAX
 from yarn_env.scenario.settings import Settings
 from yarn_env.workload.table import Ask, Tenant
@@ -86,11 +87,6 @@ class Catalog:
             check_can_run(self.settings, self.cluster, master.queue, admitted, master)
         return master.queue, admitted
 
-    def _size(self, memory_mb: int, vcores: int) -> tuple[int, int, int]:
-        size = np.zeros(1, dtype_of(Size))[0]
-        set_size(size, memory_mb, vcores, self.settings.vmem_ratio)
-        return size.item()
-
     def _tag(self, tag: str) -> int:
         return self._tag_numbers.setdefault(tag, len(self._tag_numbers))
 
@@ -110,7 +106,7 @@ class Catalog:
             self._resources += [0] * len(self.settings.custom_types)
             return row.item()
         config, nodes = self.cluster["config"][0], len(self.cluster["specs"])
-        row["granted"] = self._size(admitted.memory_mb, admitted.vcores)
+        row["granted"] = size_fields(self.settings, admitted.memory_mb, admitted.vcores)
         row["asked"] = (*(min(max(x, 1), 2**31) for x in (ask.memory_mb, ask.vcores)), 0)
         row.weight = size_weight(config, row.granted)
         could_run = config.cluster.vcores * WEIGHT_PER_VCORE // row.weight
@@ -128,5 +124,7 @@ class Catalog:
             row["update"] = codes.UPDATES.index(admitted.update.kind)
             row.update_in_range = admitted.update_in_range
             row.update_after_ms = admitted.update.after_ms
-            row["updated"] = self._size(admitted.update.memory_mb, admitted.update.vcores)
+            row["updated"] = size_fields(
+                self.settings, admitted.update.memory_mb, admitted.update.vcores
+            )
         return row.item()

@@ -1,0 +1,153 @@
+"""Counts how far applications and their tasks have come: a kernel for each thing that happens.
+
+They read no workload, so the events of a real cluster can feed them as the simulator's do.
+"""
+
+from typing import Any
+
+from yarn_env.core.records.work_estimates import (
+    estimate_work_left,
+    note_finished_stage,
+    note_waiting,
+    rank_caller,
+    set_backlog,
+)
+from yarn_env.core.state.codes import APP_RUNNING, APP_WAITING, NEVER, NONE, RUNNING
+from yarn_env.core.state.linked_lists import append, remove, take_row
+from yarn_env.core.state.rows import App, Container, StageRequest
+from yarn_env.core.state.world import World
+from yarn_env.jit.kernel import kernel
+from yarn_env.jit.tables import clear
+
+
+@kernel
+def note_submission(w: World, job: int, stages: int, tasks: int) -> int:
+    """Give a new application its row, and return that."""
+    a = take_row(w.app_links, w.run.apps)
+    app = w.apps[a]
+    clear(app)
+    app.job = job
+    app.submit_ms = w.run.now_ms
+    app.state = APP_WAITING
+    app.master = app.bucket = NONE
+    app.call_due_ms = NEVER
+    app.stages_left = stages
+    app.tasks_left = tasks
+    return a
+
+
+@kernel
+def note_master_start(w: World, a: int) -> None:
+    w.apps[a].state = APP_RUNNING
+    w.apps[a].last_start_ms = w.run.now_ms
+
+
+@kernel
+def note_ask(w: World, a: int, stage: int, d: int, count: int) -> int:
+    """Give a request for `count` containers of the admitted ask `d` its row, and return that."""
+    k = take_row(w.ask_links, w.run.asks)
+    ask = w.asks[k]
+    clear(ask)
+    ask.app = a
+    ask.stage = stage
+    ask.admitted = d
+    ask.tasks = count
+    ask.opportunistic = w.admitted[d].opportunistic
+    ask.priority = w.admitted[d].priority
+    ask.request_id = stage
+    ask.asked_ms = w.run.now_ms
+    note_wanted(w, ask, count)
+    return k
+
+
+@kernel
+def note_wanted(w: World, ask: StageRequest, count: int) -> None:
+    """So many more of its tasks want a container, or fewer if `count` is negative."""
+    ask.outstanding += count
+    if ask.opportunistic:
+        w.apps[ask.app].wanted_weight += count * w.admitted[ask.admitted].weight
+    elif ask.submitted:
+        w.scheduler.pending_weight += count * w.admitted[ask.admitted].weight
+
+
+@kernel
+def list_unstarted(w: World, c: int) -> None:
+    container = w.containers[c]
+    container.unstarted = True
+    container.sent_ms = w.run.now_ms
+    append(w.owner_links, w.apps[container.app].unstarted, c)
+
+
+@kernel
+def unlist_unstarted(w: World, c: int) -> None:
+    container = w.containers[c]
+    if container.unstarted:
+        container.unstarted = False
+        remove(w.owner_links, w.apps[container.app].unstarted, c)
+
+
+@kernel
+def note_start(w: World, c: int) -> None:
+    """A task's container was launched or resumed."""
+    container, now_ms = w.containers[c], w.run.now_ms
+    app, ask = w.apps[container.app], w.asks[container.ask]
+    container.started_ms = app.last_start_ms = now_ms
+    container.working = True
+    unlist_unstarted(w, c)
+    note_waiting(w, app)
+    ask.running += 1
+    ask.started_sum_ms += now_ms - container.ran_ms
+
+
+@kernel
+def attempt_ms(container: Any, now_ms: int) -> Any:
+    """Return how long the present attempt has run, of a container or a record array of them."""
+    running_ms = (container.state == RUNNING) * (now_ms - container.stopped_ms)
+    latest_ms = container.stopped_ms + running_ms - container.started_ms
+    return container.ran_ms + container.working * latest_ms
+
+
+@kernel
+def note_stop(w: World, container: Container) -> None:
+    """A container's process, if it had one, has finished, died or paused."""
+    if container.working:
+        ask = w.asks[container.ask]
+        ask.running -= 1
+        ask.started_sum_ms -= container.started_ms - container.ran_ms
+        container.ran_ms = attempt_ms(container, w.run.now_ms)
+        container.working = False
+
+
+@kernel
+def note_loss(w: World, container: Container) -> None:
+    """The RM has heard that an attempt at a task ended without success."""
+    w.tally.wasted_vcore_ms += container.ran_ms * float(container.held.vcores)
+    w.apps[container.app].last_loss_ms = w.run.now_ms
+
+
+@kernel
+def note_success(w: World, container: Container) -> bool:
+    """The AM has learnt that a task succeeded. Return whether that finishes its stage."""
+    app, ask = w.apps[container.app], w.asks[container.ask]
+    app.tasks_left -= 1
+    ask.finished += 1
+    ask.finished_sum_ms += container.ran_ms
+    if ask.finished < ask.tasks:
+        return False
+    note_finished_stage(w, ask)
+    app.stages_left -= 1
+    return True
+
+
+@kernel
+def note_call(w: World, app: App) -> None:
+    """The AM has told the RM what it has learnt and what it wants."""
+    estimate_work_left(w, app)
+    if app.wanted_weight:
+        rank_caller(w, app)
+
+
+@kernel
+def note_call_end(w: World, app: App) -> None:
+    set_backlog(w, app, app.wanted_weight)
+    note_waiting(w, app)

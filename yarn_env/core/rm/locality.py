@@ -1,0 +1,30 @@
+"""How near a node is to a task's data, and what the distance costs."""
+
+from yarn_env.core.state.codes import NODE_LOCAL, NONE, OFF_SWITCH, RACK_LOCAL
+from yarn_env.core.state.world import World
+from yarn_env.jit.kernel import kernel
+
+
+@kernel
+def locality(w: World, group: int, n: int) -> int:
+    """Return how near `n` is to what a group of tasks prefers, or NONE if it prefers nothing."""
+    nearest = NONE
+    start = w.groups[group].first_host
+    for at in range(start, start + w.groups[group].hosts):
+        place = w.places[w.group_hosts[at]]
+        if place.node == n or (place.whole_rack and place.rack == w.scheduler_nodes[n].rack):
+            return NODE_LOCAL
+        if place.rack != NONE:
+            nearest = max(
+                nearest, RACK_LOCAL if place.rack == w.scheduler_nodes[n].rack else OFF_SWITCH
+            )
+    return nearest
+
+
+@kernel
+def slowdown(w: World, c: int) -> float:
+    """Return how much longer the task takes on its container's node than on one it prefers."""
+    nearness = locality(w, w.containers[c].group, w.containers[c].node)
+    if nearness == RACK_LOCAL:
+        return w.config.rack_slowdown
+    return w.config.remote_slowdown if nearness == OFF_SWITCH else 1.0
