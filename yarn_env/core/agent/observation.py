@@ -34,24 +34,51 @@ class Outputs(Block):
 open_outputs = Outputs.opener()
 
 
+class _Memo:
+    argument: float
+    result: float
+
+
+class Logarithms:
+    """Decisions in a row are mostly of one job, so the caller keeps the last ones' logarithms."""
+
+    typical_task: _Memo
+    task_estimate: _Memo
+    tasks_left: _Memo
+    work_left: _Memo
+
+
 @kernel
-def _write_job(w: World, ask: StageRequest, size: Size, out: DecisionFeatures) -> None:
+def _log_again(memo: _Memo, x: float, doublings: float) -> float:
+    if x != memo.argument:
+        memo.argument, memo.result = x, log_scale(x, doublings)
+    return memo.result
+
+
+@kernel
+def _write_job(
+    w: World, ask: StageRequest, size: Size, last: Logarithms, out: DecisionFeatures
+) -> None:
     app, typical_ms = w.apps[ask.app], w.ledger.typical_ms
     cluster, nodes = w.config.cluster, len(w.nodes)
     out.ask_vcores = clip(size.vcores * nodes / cluster.vcores)
     out.ask_memory = clip(size.memory_mb * nodes / cluster.memory_mb)
-    out.typical_task = log_scale(typical_ms / w.config.am_heartbeat_ms, scales.TYPICAL_DOUBLINGS)
+    out.typical_task = _log_again(
+        last.typical_task, typical_ms / w.config.am_heartbeat_ms, scales.TYPICAL_DOUBLINGS
+    )
     if ask.stage == NONE:
         return
     out.ask_outstanding = squash(ask.outstanding, scales.TASKS_HALF)
-    out.task_estimate = log_scale(task_estimate_ms(w, ask) / typical_ms, scales.DURATION_DOUBLINGS)
+    out.task_estimate = _log_again(
+        last.task_estimate, task_estimate_ms(w, ask) / typical_ms, scales.DURATION_DOUBLINGS
+    )
     out.task_finished = squash(ask.finished, scales.FINISHED_TASKS_HALF)
-    out.job_tasks_left = log_scale(app.tasks_left + 1, scales.AMOUNT_DOUBLINGS)
+    out.job_tasks_left = _log_again(last.tasks_left, app.tasks_left + 1, scales.AMOUNT_DOUBLINGS)
     out.job_later_tasks = 1 - (ask.tasks - ask.finished) / app.tasks_left
     out.job_running = squash(ask.running, scales.TASKS_HALF)
     out.job_unstarted = squash(app.unstarted.length, scales.TASKS_HALF)
     work_left = app.work_left / (WEIGHT_PER_VCORE * typical_ms)
-    out.job_work_left = log_scale(1 + work_left, scales.AMOUNT_DOUBLINGS)
+    out.job_work_left = _log_again(last.work_left, 1 + work_left, scales.AMOUNT_DOUBLINGS)
     out.job_age = squash(w.run.now_ms - app.submit_ms, scales.JOB_AGE_HALF * typical_ms)
     out.job_starved = clip((w.run.now_ms - app.last_start_ms) / max(w.config.max_hold_ms, 1))
 
@@ -155,7 +182,7 @@ def _write_victims(w: World, out: Outputs, row: int) -> None:
 
 
 @kernel
-def observe(w: World, out: Outputs, row: int) -> None:
+def observe(w: World, last: Logarithms, out: Outputs, row: int) -> None:
     """Write the pending decision into one row of the outputs. With none, only hold is legal."""
     decision, node_rows = w.decision, w.config.candidates
     summary = out.decision[row]
@@ -180,6 +207,6 @@ def observe(w: World, out: Outputs, row: int) -> None:
     out.action_mask[hold] = decision.hold_legal
     summary.is_reclaim = decision.kind == RECLAIM
     summary.builtin_holds = decision.builtin == NONE
-    _write_job(w, ask, size, summary)
+    _write_job(w, ask, size, last, summary)
     if not w.config.distributed:
         _write_cluster(w, ask, summary)

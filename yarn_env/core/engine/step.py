@@ -2,7 +2,7 @@
 
 from yarn_env.core.agent.actions import action_count
 from yarn_env.core.agent.decisions import builtin_action, choice_of
-from yarn_env.core.agent.observation import Outputs, observe
+from yarn_env.core.agent.observation import Logarithms, Outputs, observe
 from yarn_env.core.engine.loop import advance, start
 from yarn_env.core.records.objective import pay
 from yarn_env.core.state.codes import (
@@ -36,6 +36,7 @@ class Batch(Block):
     # Kept here, these two agree with the state whenever Python is interrupted.
     builtin: Table[int]
     masks: Table[bool]  # by environment, then action
+    logarithms: Table[Logarithms]
     backwards: Table[bool]  # by the first environment of a run, the way that it last went
 
 
@@ -91,7 +92,7 @@ def play_one(batch: Batch, e: int, command: int, out: Outputs, row: int) -> None
     w = open_world(batch.worlds[e])
     out.terminated[row] = batch.status[e] == TERMINATED
     out.truncated[row] = batch.status[e] == TRUNCATED
-    observe(w, out, row)
+    observe(w, batch.logarithms[e], out, row)
     batch.builtin[e] = builtin_action(w)
     actions = action_count(w.config.candidates)
     for at in range(actions):
