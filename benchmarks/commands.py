@@ -1,6 +1,6 @@
 """Times start-up, the commands and the baselines, on a small and a large input each.
 
-python benchmarks/commands.py [--trace FILE] [ROW ...]
+python benchmarks/commands.py [--trace FILE] [--write | ROW ...]
 
 A row is chosen by any part of its name. Times are by the wall clock, with warm kernel caches.
 """
@@ -16,6 +16,7 @@ from functools import partial
 from pathlib import Path
 
 import gymnasium as gym
+import page_tables
 
 from yarn_agents import get_policy
 from yarn_agents.baselines import POLICIES
@@ -85,22 +86,36 @@ def policy_time(name: str, num_envs: int) -> str:
         actions = policy(observations)
         spent_s += time.perf_counter() - start
         observations = envs.step(actions)[0]
-    return f"{1e6 * spent_s / steps / num_envs:.2f} µs a decision"
+    return f"{1e6 * spent_s / steps / num_envs:.2f} µs"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="*", metavar="ROW")
     parser.add_argument("--trace", help="a large trace to inspect and replay")
+    parser.add_argument("--write", action="store_true", help="update docs/performance.md")
     arguments = parser.parse_args()
+    if arguments.write and (arguments.only or not arguments.trace):
+        parser.error("--write needs every row: give --trace, and no ROW")
+
+    def wanted(name: str) -> bool:
+        return not arguments.only or any(part in name for part in arguments.only)
+
     rows = {name: partial(run, program) for name, program in programs(arguments.trace).items()}
     rows |= {"first step, compiling": cold_start, "memory of an environment": environment_memory}
-    for name in POLICIES:
-        rows |= {f"`{name}`, batch of {n}": partial(policy_time, name, n) for n in (1, 64)}
-    print("| What | Takes |\n|---|--:|")
-    for name, measure in rows.items():
-        if not arguments.only or any(part in name for part in arguments.only):
-            print(f"| {name} | {measure()} |", flush=True)
+    commands = page_tables.shown(
+        ("What", "Takes"), ((name, rows[name]()) for name in filter(wanted, rows))
+    )
+    policies = page_tables.shown(
+        ("Policy", "A decision alone", "In a batch of 64"),
+        (
+            (f"`{name}`", policy_time(name, 1), policy_time(name, 64))
+            for name in filter(wanted, POLICIES)
+        ),
+    )
+    if arguments.write:
+        page_tables.write("docs/performance.md", "commands", commands)
+        page_tables.write("docs/performance.md", "policies", policies)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,16 @@
 """Times the reading of a trace, and of its jobs repeated ten times, each in a fresh process.
 
-python benchmarks/reading.py TRACE...
+    python benchmarks/reading.py TRACE...
+    python benchmarks/reading.py --traces FOLDER [--write]
+
+FOLDER holds the traces that `TRACES` names; they are not ours to ship.
 """
 
+import argparse
 import gzip
 import re
 import resource
+import subprocess
 import sys
 import tempfile
 import time
@@ -13,10 +18,19 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
+import page_tables
+
 from yarn_env.reading.text_file import TextFile
 from yarn_env.workload.formats import read_trace, trace_format
 
 COPIES = 10
+TRACES = {
+    "Rumen, Mumak's `19-jobs.trace.json.gz`": "rumen/19-jobs.trace.json.gz",
+    "Eagle, Megha's `GOOG_subtrace.tr`": "eagle/GOOG_subtrace.tr",
+    "Alibaba 2017, CloudSimPy's `jobs.csv`": "alibaba-2017/cloudsimpy-jobs.csv",
+    "Alibaba 2018, 30,010 rows": "alibaba-2018/batch_task-selected-dags.csv",
+    "A Hadoop 2.10 log of 4,967 lines": "rm-log/hadoop-2.10.0-capacity-3-nodes.log.gz",
+}
 # Where each format has the job's name, which a copy must change. The others need no new names.
 JOB_NAME = {
     "csv": r"(?m)^(?!job,)(?=.)",
@@ -42,18 +56,36 @@ def repeat(path: Path, target: Path) -> None:
             copies.write((re.sub(name, rf"\g<0>{10 + copy}", text) if name else text) + "\n")
 
 
+def row(name: str, path: Path, tenfold: Path) -> tuple[str, ...]:
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+        pool.submit(repeat, path, tenfold).result()
+        (tasks, s, mb), (more_tasks, more_s, more_mb) = pool.map(measure, [path, tenfold])
+    if more_tasks != COPIES * tasks:
+        raise SystemExit(f"{path}: its copies hold {more_tasks:,} tasks, not {COPIES * tasks:,}")
+    return name, f"{tasks:,}", f"{s:.2f}", f"{mb:.0f}", f"{more_s:.2f}", f"{more_mb:.0f}"
+
+
 def main() -> None:
-    print("| Trace | Tasks | s | MB | Tasks, tenfold | s | MB |\n|---|---|---|---|---|---|---|")
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool,
-    ):
-        tenfold = Path(folder, "tenfold.gz")
-        for path in map(Path, sys.argv[1:]):
-            pool.submit(repeat, path, tenfold).result()
-            results = pool.map(measure, [path, tenfold])
-            cells = " | ".join(f"{tasks:,} | {s:.2f} | {mb:.0f}" for tasks, s, mb in results)
-            print(f"| {path.name} | {cells} |", flush=True)
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("own", nargs="*", type=Path, metavar="TRACE")
+    parser.add_argument("--traces", type=Path, metavar="FOLDER")
+    parser.add_argument("--write", action="store_true", help="update docs/performance.md")
+    arguments = parser.parse_args()
+    if bool(arguments.own) == bool(arguments.traces) or (arguments.write and arguments.own):
+        parser.error("give either TRACE or --traces; --write needs --traces")
+    with tempfile.TemporaryDirectory() as folder:
+        paths = {str(path): path for path in arguments.own}
+        if arguments.traces:
+            default = Path(folder, "default.csv")
+            subprocess.check_output([sys.executable, "-m", "yarn_agents.cli", "export", default])
+            paths = {"The default scenario, from `yarn-env export`": default}
+            paths |= {name: arguments.traces / path for name, path in TRACES.items()}
+        table = page_tables.shown(
+            ("Trace", "Tasks", "s", "MB", "Tenfold: s", "MB"),
+            (row(name, path, Path(folder, "tenfold.gz")) for name, path in paths.items()),
+        )
+    if arguments.write:
+        page_tables.write("docs/performance.md", "reading", table)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Measures every contender on every preset and on public traces, and writes docs/results.md.
+"""Measures every contender on every preset and on public traces, and writes the tables.
 
     python benchmarks/results.py --traces FOLDER
 
@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import Any
 
 import joblib
-from results_page import Results, write_page
+from page_tables import ROOT
+from results_page import Results, write_pages
 
 import yarn_agents
 from yarn_agents import baselines
@@ -23,8 +24,6 @@ from yarn_agents.baselines import heuristic
 from yarn_agents.evaluation.playing import hadoop_contenders
 from yarn_agents.evaluation.scoring.scores import ContenderResults
 from yarn_agents.policies import run_folder
-
-ROOT = Path(__file__).parents[1]
 
 CONTENDERS = (
     *(
@@ -123,7 +122,7 @@ def main() -> None:
             for command, folder in folders.items()
         },
     )
-    write_page(results, ROOT / "docs")
+    write_pages(results)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,12 @@
-"""Turns the measurements of results.py into docs/results.md and its two figures."""
+"""Turns the measurements of results.py into the manual's tables and two figures."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from page_tables import ROOT, table, write
 
 from yarn_agents import baselines
 from yarn_agents.evaluation.playing import hadoop_contenders
@@ -28,6 +28,13 @@ _COLOURS = {
     "best-heuristic": "#f2a93b",
 }
 _COLOURS[PRETRAINED] = "#b3001b"
+_HEADLINES = {
+    hadoop_contenders.LEAST_LOADED: ", Hadoop's rule",
+    hadoop_contenders.TUNED: ", its best stock settings",
+    hadoop_contenders.OFF: ", as Hadoop ships",
+    "best-heuristic": "",
+    PRETRAINED: "",
+}
 _METRICS = ("jct_p99_s", "guaranteed_jct_s", "opportunistic_jct_s", "kills")
 
 
@@ -38,12 +45,6 @@ class Results:
     ablations: dict[str, ContenderResults]
     trained: dict[str, ContenderResults]  # by command
     runs: dict[str, list[run_folder.Run]]
-
-
-def _table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
-    header = list(header)
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def _ratio(ratio: Estimate | None, digits: int = 2) -> str:
@@ -69,7 +70,20 @@ def _scores(records: dict[str, ContenderResults], base: ContenderResults) -> str
         )
         for name, record in records.items()
     ]
-    return _table(header, rows)
+    return table(header, rows)
+
+
+def _headline(records: dict[str, ContenderResults], base: ContenderResults) -> str:
+    rows = [
+        (
+            f"`{name}`{gloss}",
+            f"{records[name].scores('jct_s').mean():.1f} s",
+            "1" if records[name] is base else _ratio(speedup(records[name], base)),
+            f"{records[name].scores('guaranteed_jct_s').mean():.1f} s",
+        )
+        for name, gloss in _HEADLINES.items()
+    ]
+    return table(("Policy", "All jobs", "Speed-up", "Guaranteed jobs"), rows)
 
 
 def _versus(results: Results) -> str:
@@ -77,7 +91,7 @@ def _versus(results: Results) -> str:
         (name, *(_ratio(speedup(records[PRETRAINED], records[rival]), 3) for rival in RIVALS))
         for name, records in results.records.items()
     ]
-    return _table(("Scenario", *(f"over `{rival}`" for rival in RIVALS)), rows)
+    return table(("Scenario", *(f"over `{rival}`" for rival in RIVALS)), rows)
 
 
 def _verdicts(results: Results) -> Iterator[str]:
@@ -98,8 +112,9 @@ def _verdicts(results: Results) -> Iterator[str]:
                 yield f"- `{policy}` left {unfinished:,} jobs unfinished on {name}."
 
 
-def _everyone(results: Results) -> str:
-    others = [name for name in results.records["default"] if name != hadoop_contenders.LEAST_LOADED]
+def _others(results: Results) -> str:
+    drawn = (hadoop_contenders.LEAST_LOADED, *_COLOURS)
+    others = [name for name in results.records["default"] if name not in drawn]
     rows = [
         (
             name,
@@ -114,7 +129,7 @@ def _everyone(results: Results) -> str:
         for name, records in results.records.items()
         if name != "default"
     ]
-    return _table(("Scenario", "least-loaded's `jct_s`", *others), rows)
+    return table(("Scenario", "least-loaded's `jct_s`", *others), rows)
 
 
 def _training(results: Results) -> str:
@@ -129,7 +144,7 @@ def _training(results: Results) -> str:
         for command, record in results.trained.items()
         for run, episodes in zip(results.runs[command], record.runs, strict=True)
     ]
-    return _table(("Command", "Seed", "Steps", "Speed-up"), rows)
+    return table(("Command", "Seed", "Steps", "Speed-up"), rows)
 
 
 def _flags(results: Results) -> str:
@@ -137,7 +152,7 @@ def _flags(results: Results) -> str:
         (name, "`" + " ".join(f"--{key} {value}" for key, value in options.items()) + "`")
         for name, options in results.scenarios.items()
     ]
-    return _table(("Scenario", "Flags of `yarn-env compare`"), rows)
+    return table(("Scenario", "Flags of `yarn-env compare`"), rows, labels=2)
 
 
 def _draw_speedups(results: Results) -> Figure:
@@ -177,63 +192,16 @@ def _draw_curves(results: Results) -> Figure:
     return figure
 
 
-def write_page(results: Results, docs: Path) -> None:
+def write_pages(results: Results) -> None:
     with matplotlib.rc_context(figures.STYLE):
         for name, draw in (("speedups", _draw_speedups), ("learning-curves", _draw_curves)):
-            draw(results).savefig(docs / f"{name}.svg", metadata={"Date": None})
+            draw(results).savefig(ROOT / "docs" / f"{name}.svg", metadata={"Date": None})
     default = results.records["default"]
     base = default[hadoop_contenders.LEAST_LOADED]
-    verdicts = "\n".join(_verdicts(results))
-    page = f"""# Results
-
-`python benchmarks/results.py --traces FOLDER` writes this page. All scores are on the test split.
-A speed-up is the rival's mean `jct_s` over the policy's on the same episodes, and the rival is
-`least-loaded` unless another is named. Brackets hold 95% intervals. Times are simulated, so they
-do not depend on the machine. [Training](training.md) describes the policies.
-
-## The default scenario
-
-{len(base.runs[0])} episodes.
-
-{_scores(default, base)}
-
-## Other scenarios
-
-![Speed-ups over least-loaded on each scenario](speedups.svg)
-
-The same `pretrained` weights play everywhere; `tuned-hadoop` is tuned again for each scenario.
-Neither `pretrained` nor `best-heuristic` saw a trace in training or tuning.
-
-{_versus(results)}
-
-{verdicts}
-
-On `large`, Hadoop's default of choosing among ten nodes is the bottleneck. Any rule that looks at
-more of them gains about as much, so `tuned-hadoop` is the rival that matters there.
-
-Every contender's speed-up over `least-loaded` follows. `hadoop-wait-time` is not run on hundreds of
-nodes: it sends every container to the same few, and on `large` that takes too long to simulate.
-
-{_everyone(results)}
-
-## Where the gain comes from
-
-`pretrained` on the default scenario, with one of its powers taken away and no retraining. Without
-hold (`max_hold_s=0`) it must place a container whenever Hadoop would.
-
-{_scores(results.ablations, base)}
-
-## Training from scratch
-
-{_training(results)}
-
-![Learning curves](learning-curves.svg)
-
-## The scenarios
-
-A trace's path is within `FOLDER`. With `--jobs` each episode is a window of the trace; Gridmix is
-replayed whole, so its intervals say nothing about other jobs.
-
-{_flags(results)}
-"""
-    (docs / "results.md").write_text(page, encoding="utf-8")
+    write("README.md", "headline", _headline(default, base))
+    write("docs/results.md", "default", _scores(default, base))
+    write("docs/results.md", "rivals", "\n".join([_versus(results), "", *_verdicts(results)]))
+    write("docs/results.md", "others", _others(results))
+    write("docs/results.md", "ablations", _scores(results.ablations, base))
+    write("docs/results.md", "training", _training(results))
+    write("benchmarks/README.md", "scenarios", _flags(results))

@@ -1,22 +1,24 @@
 """Times each interface beside CartPole, on one core, resets included.
 
-    python benchmarks/speed.py [--seconds 3] [--alibaba FILE] [ROW ...]
+    python benchmarks/speed.py [--seconds 3] [--alibaba FILE] [--write | ROW ...]
 
 A row is chosen by any part of its name. Each runs in a process of its own, in turns with CartPole,
-so that a machine whose speed wanders affects both alike. Times are the process's CPU time.
+so that a machine whose speed wanders affects both alike. Times are the process's CPU time,
+except in the rows named `threads`, which go by the wall clock.
 """
 
 import argparse
 import itertools
 import resource
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from typing import Any
 
 import gymnasium as gym
+import page_tables
 
 from yarn_env import ENV_ID
 from yarn_env.env import YarnEnv
@@ -24,6 +26,7 @@ from yarn_env.env import YarnEnv
 # Does a little work, and says how many steps or tasks that was.
 Work = Callable[[], int]
 ENVS = 64
+THREADED_ENVS = (256, 1024)
 TURN_S = 0.25
 
 
@@ -182,29 +185,52 @@ def measure(
     return done[0] / spent_s[0], done[1] / spent_s[1], peak_mb
 
 
+def _apart(*arguments: Any) -> tuple[float, float, float]:
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(measure, *arguments).result()
+
+
+def interface_row(name: str, make: Callable[[], Work], seconds: float) -> tuple[str, ...]:
+    rate, cartpole_rate, peak_mb = _apart(make, seconds)
+    return name, f"{rate:,.0f}", f"{rate / cartpole_rate:.2f}x", f"{peak_mb:.0f}"
+
+
+def thread_rows(seconds: float) -> Iterator[tuple[str, ...]]:
+    for num_envs in THREADED_ENVS:
+        one, two = (
+            _apart(partial(vector, num_envs, threads=threads), seconds, time.perf_counter)[0]
+            for threads in (1, 2)
+        )
+        yield f"{num_envs:,}", f"{one:,.0f}", f"{two / one:.1f}x"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="*", metavar="ROW")
     parser.add_argument("--seconds", type=float, default=3, help="for each row")
     parser.add_argument("--alibaba", help="CloudSimPy's jobs.csv, for the whole-trace row")
+    parser.add_argument("--write", action="store_true", help="update docs/performance.md")
     arguments = parser.parse_args()
-    jobs: dict[str, tuple[Any, ...]] = {
-        name: (make,) for name, make in rows(arguments.alibaba).items()
-    }
-    for num_envs in (ENVS, 1024):
-        for threads in (1, 2):
-            name = f"threads={threads}, {num_envs:,} environments, by the wall clock"
-            jobs[name] = (partial(vector, num_envs, threads=threads), time.perf_counter)
-    print("| Interface | Steps or tasks a second | CartPole | Ratio | Peak MB |")
-    print("|---|--:|--:|--:|--:|")
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        for name, (make, *clock) in jobs.items():
-            if not arguments.only or any(part in name for part in arguments.only):
-                rate, yardstick, mb = pool.submit(measure, make, arguments.seconds, *clock).result()
-                ratio = f"{rate / yardstick:.2f}x"
-                print(
-                    f"| {name} | {rate:,.0f} | {yardstick:,.0f} | {ratio} | {mb:.0f} |", flush=True
-                )
+    if arguments.write and (arguments.only or not arguments.alibaba):
+        parser.error("--write needs every row: give --alibaba, and no ROW")
+
+    def wanted(name: str) -> bool:
+        return not arguments.only or any(part in name for part in arguments.only)
+
+    interfaces = page_tables.shown(
+        ("Interface", "Steps or tasks a second", "Times CartPole", "Peak MB"),
+        (
+            interface_row(name, make, arguments.seconds)
+            for name, make in rows(arguments.alibaba).items()
+            if wanted(name)
+        ),
+    )
+    if wanted("threads"):
+        header = ("Environments", "Steps a second, one thread", "Gain with two")
+        threads = page_tables.shown(header, thread_rows(arguments.seconds))
+    if arguments.write:
+        page_tables.write("docs/performance.md", "interfaces", interfaces)
+        page_tables.write("docs/performance.md", "threads", threads)
 
 
 if __name__ == "__main__":

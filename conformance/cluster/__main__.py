@@ -15,6 +15,7 @@ def main() -> int:
     commands = parser.add_subparsers(dest="command", required=True)
     comparing = commands.add_parser("compare", help="replay the kept runs; needs no Java")
     comparing.add_argument("--episodes", type=int, default=100, help="per trace and setting")
+    comparing.add_argument("--write", action="store_true", help="update docs/fidelity.md")
     running = commands.add_parser("run", help="play a trace on a real cluster, in a few minutes")
     running.add_argument("trace", choices=TRACES)
     running.add_argument("setting", choices=SETTINGS)
@@ -31,6 +32,8 @@ def main() -> int:
     delays = compare.calibrate()
     pairs = compare.pairs(delays, options.episodes)
     print(compare.report(delays, pairs))
+    if options.write:
+        compare.write_table(pairs)
     return 0 if all(each.agrees for each in (*pairs, *compare.gaps(pairs))) else 1
 
 

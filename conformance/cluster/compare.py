@@ -9,6 +9,7 @@ from itertools import combinations
 from statistics import fmean, variance
 from typing import Any
 
+from benchmarks import page_tables
 from conformance.cluster.experiment import CALIBRATION, RUNS, SETTINGS, TRACES, options
 from yarn_env.env import YarnEnv
 
@@ -171,29 +172,37 @@ def gaps(compared: list[Pair]) -> list[Gap]:
     return [gap(*settings) for settings in combinations(real, 2)]
 
 
-def report(delays: Delays, compared: list[Pair]) -> str:
-    """Return the comparison as Markdown. Paired figures are real, then simulated."""
-    lines = [
-        f"Launch delay {delays.launch_ms} ms and kill delay {delays.kill_ms} ms.\n",
-        "| Trace | Setting | Real `jct_s` (range) | Simulated | Error "
-        "| `wait_s` | `kills` | `shed` | `refused` |",
-        "|---" * 9 + "|",
-    ]
-    for pair in compared:
-        low, high = pair.real_range_s
-        cells = [
+def table(compared: list[Pair]) -> str:
+    """Paired figures are real, then simulated."""
+    paired = {"wait_s": 1, "kills": 0, "shed": 0, "refused": 0}  # each with its decimals
+    header = ["Trace", "Setting", "Real `jct_s` (range)", "Simulated", "Error"]
+    rows = [
+        (
             pair.trace,
             pair.setting,
-            f"{mean(pair.real):.1f} ({low:.1f} to {high:.1f})",
+            "{:.1f} ({:.1f} to {:.1f})".format(mean(pair.real), *pair.real_range_s),
             f"{mean(pair.simulated):.1f}",
             f"{pair.error:+.1%}" + ("" if pair.agrees else " (too far)"),
             *(
                 f"{mean(pair.real, name):.{digits}f} / {mean(pair.simulated, name):.{digits}f}"
-                for name, digits in (("wait_s", 1), ("kills", 0), ("shed", 0), ("refused", 0))
+                for name, digits in paired.items()
             ),
-        ]
-        lines.append(f"| {' | '.join(cells)} |")
-    lines.append("")
+        )
+        for pair in compared
+    ]
+    return page_tables.table(header + [f"`{name}`" for name in paired], rows, labels=2)
+
+
+def write_table(compared: list[Pair]) -> None:
+    page_tables.write("docs/fidelity.md", "cluster", table(compared))
+
+
+def report(delays: Delays, compared: list[Pair]) -> str:
+    """Return the comparison as Markdown."""
+    lines = [
+        f"Launch delay {delays.launch_ms} ms and kill delay {delays.kill_ms} ms.\n",
+        f"{table(compared)}\n",
+    ]
     for side in ("real", "simulated"):
         order = ", ".join(f"{name} {s:.1f} s" for name, s in overall(compared, side).items())
         lines.append(f"Order, {side}: {order}.")

@@ -1,12 +1,15 @@
 """Times the refusal of plain traces that are just past a limit, under a memory cap of 4 GB.
 
-python tests/oversized.py
+python benchmarks/oversized.py [--write]
 """
 
+import argparse
 import resource
 import tempfile
 import time
 from pathlib import Path
+
+import page_tables
 
 from yarn_env import InputError, limits
 from yarn_env.workload.formats import read_trace
@@ -42,16 +45,26 @@ def refuse(path: Path, header: str, row: str, jobs: int, count: int) -> str:
     raise AssertionError(f"{path} was not refused")
 
 
+def measure(name: str, path: Path) -> tuple[str, str, str]:
+    header, row = FORMATS[name]
+    jobs, tasks = refuse(path, header, row, limits.MAX_JOBS + 1, 1), "not measured"
+    if "{count}" in row:
+        tasks = refuse(path, header, row, limits.MAX_TASKS // 100 + 1, 100)
+    return f"`{name}`", jobs, tasks
+
+
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--write", action="store_true", help="update docs/performance.md")
+    arguments = parser.parse_args()
     resource.setrlimit(resource.RLIMIT_AS, (4 * 10**9, 4 * 10**9))
-    print("| Format | Too many jobs | Too many tasks |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "trace")
-        for name, (header, row) in FORMATS.items():
-            jobs = refuse(path, header, row, limits.MAX_JOBS + 1, 1)
-            counted = "{count}" in row
-            tasks = refuse(path, header, row, limits.MAX_TASKS // 100 + 1, 100) if counted else ""
-            print(f"| `{name}` | {jobs} | {tasks} |", flush=True)
+        table = page_tables.shown(
+            ("Format", "Too many jobs", "Too many tasks"),
+            (measure(name, Path(folder, "trace")) for name in FORMATS),
+        )
+    if arguments.write:
+        page_tables.write("docs/performance.md", "oversized", table)
 
 
 if __name__ == "__main__":
