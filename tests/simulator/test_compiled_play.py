@@ -1,5 +1,8 @@
 """`play`: a compiled policy steps the environment with no Python in between."""
 
+import subprocess
+import sys
+
 import numba
 import numpy as np
 import pytest
@@ -87,3 +90,16 @@ def test_the_policys_own_error_reaches_the_caller():
 
     with pytest.raises(ZeroDivisionError):
         started(scenario="small").play(failing, [0])
+
+
+def test_threads_may_begin_to_play_at_the_same_moment():
+    program = (
+        "import yarn_agents, yarn_env; from concurrent.futures import ThreadPoolExecutor;"
+        "policy = yarn_agents.get_policy('best-heuristic');"
+        "envs = [yarn_env.YarnEnv(scenario='small') for _ in range(4)];"
+        "[env.reset(seed=0) for env in envs];"
+        "play = lambda env: env.play(policy.act, policy.parameters);"
+        "print(len(set(ThreadPoolExecutor(4).map(play, envs))))"
+    )
+
+    assert subprocess.check_output([sys.executable, "-c", program]).strip() == b"1"

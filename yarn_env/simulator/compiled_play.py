@@ -1,7 +1,7 @@
 """Steps an environment with a policy that Numba has compiled, with no Python between steps."""
 
 from collections.abc import Callable
-from functools import cache
+from threading import Lock
 from typing import Any
 
 import numba
@@ -24,6 +24,7 @@ Policy = Callable[[Array, Array, Array, Array, Array], int]
 
 # Python gets control back this often, so that Ctrl-C works.
 _STEPS_PER_YIELD = 1 << 13
+_COMPILING = Lock()  # `compare` plays on several threads
 
 _int, _float, _row, _rows = numba.int64, numba.float64, numba.float32[::1], numba.float32[:, ::1]
 _POLICY = _int(_row, _row, _rows, _rows, numba.int8[::1])
@@ -57,10 +58,11 @@ def _steps(
     return most, total
 
 
-@cache
 def _compiled_steps() -> Any:
-    _steps.compile((*map(types.FunctionType, (_PLAY, _POLICY)), _int, _int, _int, *_POLICY.args))
-    _steps.disable_compile()
+    with _COMPILING:
+        if not _steps.overloads:
+            _steps.compile((*map(types.FunctionType, (_PLAY, _POLICY)), *[_int] * 3, *_POLICY.args))
+            _steps.disable_compile()
     return _steps
 
 

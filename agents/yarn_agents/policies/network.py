@@ -47,6 +47,8 @@ def unflatten(vector: Array) -> Weights:
 _DECISION_WIDTH, _NODE_WIDTH, _VICTIM_WIDTH = map(len, FEATURE_NAMES.values())
 _NODE_HEAD_SIZE = (_DECISION_WIDTH + _NODE_WIDTH + 2) * UNITS
 _SIZE = sum(map(math.prod, weight_shapes().values()))
+# Fixed, so that a saved policy draws as before when columns are appended.
+_DRAWN_COLUMNS = 28
 _inlined = njit(inline="always")
 
 
@@ -83,7 +85,7 @@ def _best_row(
 def _draw(decision: Array) -> float:
     """Return a number in (0, 1) that looks random, but depends on the decision alone."""
     mixed = np.uint64(0)
-    for bits in decision.view(np.uint32):
+    for bits in decision[:_DRAWN_COLUMNS].view(np.uint32):
         mixed = np.multiply(mixed ^ np.uint64(bits), np.uint64(0x9E3779B97F4A7C15))  # it may wrap
     return (float(mixed >> np.uint64(40)) + 0.5) / 2**24
 

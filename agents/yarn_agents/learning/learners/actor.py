@@ -1,4 +1,4 @@
-"""The network of `yarn_agents.network` in torch, as a distribution over actions."""
+"""The network of `policies/network.py` in torch, as a distribution over actions."""
 
 from collections.abc import Mapping
 
