@@ -9,8 +9,9 @@ ROOT = Path(__file__).parents[1]
 # Within each of these packages, a part may import only the parts before it.
 ORDER = {
     "yarn_env": (
-        "errors limits resources whole_files jit core reading scenario workload resolution"
-        " admission protocol features episode components simulator rendering env vector"
+        "errors limits read_only resources whole_files jit core reading scenario workload"
+        " admission resolution protocol features episode components simulator rendering env"
+        " sub_environments vector"
     ),
     "yarn_env.core": "state records clock nm rm am agent engine",
     "yarn_env.core.rm": (

@@ -4,6 +4,7 @@ import numbers
 import operator
 import sys
 from collections.abc import Iterator
+from copy import deepcopy
 from typing import Any
 
 import gymnasium
@@ -19,7 +20,7 @@ from yarn_env.resolution import Resolved
 from yarn_env.simulator import metrics, state_tables
 from yarn_env.simulator.buffers import OutputBuffer
 from yarn_env.simulator.running_episode import Snapshot
-from yarn_env.simulator.simulator import Simulator
+from yarn_env.simulator.simulator import Simulator, plain_seed
 from yarn_env.workload.table import Workload
 
 Observation = dict[str, NDArray[Any]]
@@ -46,6 +47,7 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
             modes = ", ".join(self.metadata["render_modes"])
             raise InputError(f"render_mode should be one of {modes}, not {render_mode!r}")
         self.render_mode = render_mode
+        self.metadata = deepcopy(self.metadata)  # wrappers and users write to it
         self._is_watched = render_mode == "human"
         self._simulator = Simulator(1, options)
         self.observation_space = features.observation_space(self._simulator.candidates)
@@ -68,7 +70,7 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
     def reset(
         self, *, seed: int | None = None, options: Info | None = None
     ) -> tuple[Observation, Info]:
-        super().reset(seed=seed)
+        super().reset(seed=plain_seed(seed))
         if options:
             names = ", ".join(map(str, options))
             raise InputError(f"reset takes no options: give {names} to gym.make")
@@ -243,12 +245,11 @@ class YarnEnv(gymnasium.Env[Observation, Any]):
     @property
     def resolved(self) -> Resolved:
         """The scenario with its cluster and settings. Of a mixture: this episode's."""
-        episode = self._simulator.running[0].loaded
-        return (episode.setup if episode else self._simulator.setups[0]).resolved
+        return self._simulator.resolved(0)
 
     @property
     def workload(self) -> Workload:
-        """This episode's jobs, with their hidden durations and arrivals."""
+        """This episode's jobs, with their hidden durations and arrivals. It is read-only."""
         return self._simulator.running_episode(0).episode.workload
 
     @property

@@ -4,6 +4,7 @@ import numbers
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.utils import seeding
@@ -11,7 +12,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from yarn_env import features
+from yarn_env import features, sub_environments
 from yarn_env.core.agent.actions import hold_action
 from yarn_env.core.engine.entry import BAD_ACTION, STEP_RUN, Answer
 from yarn_env.core.state.codes import DECIDE, TERMINATED, TRUNCATED, UNLOADED
@@ -20,7 +21,7 @@ from yarn_env.resolution import Resolved
 from yarn_env.simulator import metrics, state_tables
 from yarn_env.simulator.buffers import OutputBuffer, true_arrays
 from yarn_env.simulator.running_episode import RunningEpisode, Snapshot
-from yarn_env.simulator.simulator import Simulator
+from yarn_env.simulator.simulator import Simulator, plain_seed
 from yarn_env.simulator.threads import Threads
 
 Observation = dict[str, NDArray[Any]]
@@ -32,8 +33,8 @@ MAX_ENVS = 65_536
 class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
     """`num_envs` copies of `YarnEnv`, giving what `SyncVectorEnv` over them would give.
 
-    `threads` splits each step between threads. With autoreset disabled, an environment that has
-    ended stands still until it is reset. Methods that describe an episode return a list.
+    `threads` splits each step between threads. With autoreset disabled, an environment reports its
+    end once and then stands still until it is reset. Methods that describe episodes return a list.
     """
 
     feature_names = features.FEATURE_NAMES
@@ -69,6 +70,9 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
         self._streams: list[np.random.Generator | None] = [None] * self.num_envs
         self._is_ready = False  # every environment has shown a decision, or its end
         self._all_go_on = False  # and none is known to need anything of Python
+        # With autoreset disabled: those whose end has been reported.
+        self._standing = np.zeros(self.num_envs, np.bool_)
+        self._has_warned = False
         self._bind()
 
     def _bind(self) -> None:
@@ -79,17 +83,22 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[Observation, Info]:
+        seed = seed.tolist() if isinstance(seed, np.ndarray) else plain_seed(seed)
         seeds, chosen = self._seeds(seed), self._chosen(options)
         if isinstance(seed, int):
             super().reset(seed=seed)
         for e in np.flatnonzero(chosen).tolist():
             if seeds[e] is not None or self._streams[e] is None:
                 self._streams[e] = seeding.np_random(seeds[e])[0]
-        self._is_ready = False
+        self._begin_anew(chosen)
         for e in np.flatnonzero(chosen).tolist():
             self._load(e)
         observation = self.observation()
         return observation, self._info(observation, iter(np.tile(chosen, (3, 1))))
+
+    def _begin_anew(self, chosen: NDArray[np.bool_]) -> None:
+        self._is_ready = self._has_warned = False
+        self._standing[chosen] = False
 
     def _seeds(self, seed: Any) -> Sequence[int | None]:
         if seed is None or isinstance(seed, int):
@@ -98,7 +107,7 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
             raise InputError(
                 f"seed should be an int or a list of {self.num_envs}, not {seed!r:.80}"
             )
-        return seed
+        return [plain_seed(each) for each in seed]
 
     def _chosen(self, options: Info | None) -> NDArray[np.bool_]:
         others = [name for name in options or () if name != "reset_mask"]
@@ -140,9 +149,9 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
                 f"not {given.dtype} of shape {given.shape}"
             )
         simulator.actions[:] = given
-        out, status, stood = self._out, simulator.status, None
+        out = self._out
         if not self._all_go_on:
-            stood = self._restart_ended()
+            self._restart_ended()
         observation = out.renew()
         self._all_go_on = False
         if self._threads.for_a_step == 1:
@@ -160,28 +169,44 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
         if not stopped:
             self._all_go_on = True
             return observation, out.reward, out.terminated, out.truncated, info
-        for e in (status if stood is None else status * ~stood).nonzero()[0].tolist():
-            simulator.finish(out, e, e)
+        self._finish_step(observation, info)
+        return observation, out.reward, out.terminated, out.truncated, info
+
+    def _finish_step(self, observation: Observation, info: Info) -> None:
+        """See to the environments that are not at a decision."""
+        out, status, standing = self._out, self._simulator.status, self._standing
+        is_disabled = self.autoreset_mode is AutoresetMode.DISABLED
+        for e in (status * ~standing if is_disabled else status).nonzero()[0].tolist():
+            self._simulator.finish(out, e, e)
             if status[e] != DECIDE:
                 self._end(e, observation, info)
-        return observation, out.reward, out.terminated, out.truncated, info
+        if not is_disabled:
+            return
+        out.terminated[standing] = out.truncated[standing] = False
+        if "metrics" in info:
+            standing |= out.terminated | out.truncated
+        elif not self._has_warned and standing.all():
+            self._has_warned = True
+            gymnasium.logger.warn(
+                "step() was called though every environment has ended, and autoreset is disabled."
+                " Call reset(): until then nothing moves, and no end is reported again."
+            )
 
     def _step_run(self, first: int, end: int) -> Answer:
         return self._simulator.play(
             self._simulator.batch.handle, self._out.handle, first, STEP_RUN, end
         )
 
-    def _restart_ended(self) -> NDArray[np.bool_] | None:
-        """Load the next episodes that are due. With autoreset disabled, say which stand still."""
+    def _restart_ended(self) -> None:
+        """Load the next episodes that are due."""
+        if self.autoreset_mode is AutoresetMode.DISABLED:
+            return
         status = self._simulator.status
         due = (status == TERMINATED) | (status == TRUNCATED)
-        if self.autoreset_mode is AutoresetMode.DISABLED:
-            return due
         due &= self.autoreset_mode is AutoresetMode.NEXT_STEP
         for e in (due | (status == UNLOADED)).nonzero()[0].tolist():
             self._load(e)
             self._simulator.actions[e] = 0  # as in Gymnasium, whatever was given is ignored
-        return None
 
     def _end(self, e: int, observation: Observation, info: Info) -> None:
         last: Info = {"metrics": metrics.metrics(self._simulator.running[e])}
@@ -244,10 +269,20 @@ class YarnVectorEnv(VectorEnv[Observation, Any, Any]):
             raise InputError(f"restore takes one snapshot or {self.num_envs}, not {len(snapshots)}")
         for each in snapshots:
             self._simulator.check_restore(each, resample_seed)
-        self._is_ready = False
+        self._begin_anew(next(self._everyone))
         for e, each in enumerate(snapshots):
             self._simulator.restore(e, each, resample_seed)
         return self.observation()
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Return a method's result, or an attribute, for each environment."""
+        return tuple(sub_environments.call(self, self._simulator, name, *args, **kwargs))
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        raise InputError(f"cannot set {name}: the scenario is fixed when the environment is made")
 
     def _each(self, view: Callable[[RunningEpisode], Any], index: int | None) -> Any:
         if index is not None:

@@ -1,29 +1,33 @@
 """The native vector environment behind Stable-Baselines3's `VecEnv` interface."""
 
 import time
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from yarn_agents.policies.compiled import Array, Observations
-from yarn_env import InputError
+from yarn_env import ENV_ID, InputError
 from yarn_env.vector import YarnVectorEnv
 
-# The methods of `YarnVectorEnv` that return one item for each environment, and change nothing.
-_BATCHED_METHODS = (
-    *("action_masks", "builtin_action", "metrics", "job_results"),
-    *("state", "events", "rejections", "snapshot"),
-)
+_FOR_SINGLE_ENVIRONMENTS = ("render_mode", "max_episode_steps")
 
 
 class YarnVecEnv(VecEnv):
     """Each info holds `elapsed_s` and `action`. `native` is the `YarnVectorEnv` underneath."""
 
     def __init__(self, num_envs: int, **options: Any) -> None:
+        for name in _FOR_SINGLE_ENVIRONMENTS:
+            if options.pop(name, None) is not None:
+                raise InputError(
+                    f"{name} needs single environments: use Stable-Baselines3's own"
+                    f" make_vec_env('yarn_env:{ENV_ID}', n_envs, env_kwargs={{'{name}': ...}})"
+                )
         # SB3 resets within the step, but its last info describes the episode that ended.
         self.native = YarnVectorEnv(num_envs, AutoresetMode.DISABLED, **options)
         super().__init__(
@@ -33,14 +37,14 @@ class YarnVecEnv(VecEnv):
         self._steps = 0
         self._first_steps = np.zeros(num_envs, np.int64)
         self._began_s = time.monotonic()
+        self._is_mid_step = False
 
     def reset(self) -> Observations:
         has_options = any(self._options)
         self._reset_options()
         if has_options:
             raise InputError("reset takes no options: give them to make_sb3_env")
-        seeds = [None if seed is None else int(seed) for seed in self._seeds]
-        observations, _ = self.native.reset(seed=seeds)
+        observations, _ = self.native.reset(seed=self._seeds)
         self._reset_seeds()
         self._returns[:] = 0
         self._first_steps[:] = self._steps
@@ -50,13 +54,18 @@ class YarnVecEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
+        was_interrupted, self._is_mid_step = self._is_mid_step, True
         observations, rewards, terminated, truncated, info = self.native.step(self._actions)
+        if was_interrupted:  # perhaps between an end, which is reported only once, and its reset
+            terminated, truncated = np.array(
+                [self.native.get_attr(name) for name in ("terminated", "truncated")]
+            )
         pairs = zip(info["elapsed_s"].tolist(), info["action"].tolist())  # noqa: B905 (for speed)
         infos = [{"elapsed_s": elapsed_s, "action": action} for elapsed_s, action in pairs]
         dones = terminated | truncated
         self._returns += rewards
         self._steps += 1
-        if "metrics" in info:
+        if "metrics" in info or (was_interrupted and dones.any()):
             for e in np.flatnonzero(dones).tolist():
                 infos[e] |= self._end_episode(e)
                 infos[e]["TimeLimit.truncated"] = bool(truncated[e] and not terminated[e])
@@ -64,6 +73,7 @@ class YarnVecEnv(VecEnv):
                     key: array[e].copy() for key, array in observations.items()
                 }
             observations, _ = self.native.reset(options={"reset_mask": dones})
+        self._is_mid_step = False
         return observations, rewards.astype(np.float32), dones, infos
 
     def _end_episode(self, e: int) -> dict[str, Any]:
@@ -82,27 +92,27 @@ class YarnVecEnv(VecEnv):
         self.native.close()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        value = getattr(self.native, attr_name)
-        if attr_name in ("rejected_jobs", "time_s"):
-            return [value[e] for e in self._get_indices(indices)]
-        if attr_name in ("observation_space", "action_space"):
-            value = getattr(self, attr_name)
-        return [value] * len(list(self._get_indices(indices)))
+        value = getattr(self.native, attr_name, None)
+        # SB3 asks for a method, such as `action_masks`, to learn whether there is one.
+        if callable(value) or attr_name == "scenarios":
+            return [value for _ in self._get_indices(indices)]
+        return self._chosen(self.native.get_attr(attr_name), indices)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        raise InputError(f"cannot set {attr_name}: the scenario is fixed by make_sb3_env")
+        self.native.set_attr(attr_name, value)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> Any:
-        if method_name not in _BATCHED_METHODS:
-            raise AttributeError(f"{method_name} is not one of {', '.join(_BATCHED_METHODS)}")
-        results = getattr(self.native, method_name)(*args, **kwargs)
-        if indices is None:
-            return list(results)
-        return [results[e] for e in self._get_indices(indices)]
+        if method_name == "rollout":
+            raise AttributeError("rollout would end episodes behind SB3's back")
+        return self._chosen(self.native.call(method_name, *args, **kwargs), indices)
+
+    def _chosen(self, items: Sequence[Any], indices: VecEnvIndices) -> list[Any]:
+        return list(items) if indices is None else [items[e] for e in self._get_indices(indices)]
 
     def env_is_wrapped(
         self, wrapper_class: type[gymnasium.Wrapper], indices: VecEnvIndices = None
     ) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
+        # Infos hold `episode` as a Monitor's do. SB3 reads it only if told that there is one.
+        return [wrapper_class is Monitor for _ in self._get_indices(indices)]

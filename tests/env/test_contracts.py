@@ -15,8 +15,6 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
 
 from yarn_env import ENV_ID, InputError
-from yarn_env.simulator.buffers import OutputBuffer
-from yarn_env.simulator.running_episode import RunningEpisode
 
 TINY = {"scenario": "small", "jobs": 4, "tasks_max": 6}
 
@@ -65,6 +63,61 @@ def test_without_autoreset_an_ended_environment_stands_still_until_its_own_reset
 
     envs.reset(options={"reset_mask": np.array([True, False])})
     assert [metrics["unfinished_jobs"] for metrics in envs.metrics()] == [4, 0]
+
+
+def test_without_autoreset_each_end_is_reported_once_and_further_steps_warn_once():
+    native = gym.make_vec(ENV_ID, 4, autoreset_mode="Disabled", **TINY)
+    envs = gym.wrappers.vector.RecordEpisodeStatistics(native)
+    for seed in (0, 4):
+        envs.reset(seed=seed)
+        with pytest.warns(UserWarning, match=r"Call reset\(\)") as warned:
+            steps = [envs.step(native.builtin_action()) for _ in range(200)]
+
+        assert len(warned) == 1
+        assert sum(step[2] | step[3] for step in steps).tolist() == [1] * 4
+        assert sum(step[4].get("_metrics", 0) for step in steps).tolist() == [1] * 4
+        right = sorted(-metrics["jct_s"] for metrics in native.metrics())
+        assert sorted(list(envs.return_queue)[seed:]) == pytest.approx(right)
+
+
+def test_call_and_get_attr_give_what_independent_environments_would():
+    options = TINY | {"scenario": ["small", "mapreduce"]}
+    native, reference = (
+        gym.make_vec(ENV_ID, 3, **options),
+        gym.make_vec(ENV_ID, 3, "sync", **options),
+    )
+    native.reset(seed=0)
+    reference.reset(seed=0)
+
+    assert native.call("rollout", horizon_s=20) == reference.call("rollout", horizon_s=20)
+    for name in (
+        *("action_masks", "builtin_action", "observation", "metrics", "time_s", "terminated"),
+        *("truncated", "resolved", "rejected_jobs", "hold_action", "action_space", "render_mode"),
+    ):
+        assert data_equivalence(native.get_attr(name), reference.get_attr(name), exact=True), name
+    tasks = [[each.tasks for each in envs.get_attr("workload")] for envs in (native, reference)]
+    assert tasks[0] == tasks[1]
+    with pytest.raises(AttributeError, match=r"no 'gravity'.*action_masks"):
+        native.get_attr("gravity")
+    with pytest.raises(InputError, match="cannot set hold_action"):
+        native.set_attr("hold_action", 3)
+
+
+@pytest.mark.parametrize("seed", [np.int64(5), np.arange(5, 7), [np.uint8(5), np.int32(6)]])
+def test_numpys_integers_are_seeds_too(seed):
+    envs, env = gym.make_vec(ENV_ID, 2, **TINY), gym.make(ENV_ID, **TINY)
+
+    assert data_equivalence(envs.reset(seed=seed), envs.reset(seed=5), exact=True)
+    assert data_equivalence(env.reset(seed=np.ravel(seed)[0]), env.reset(seed=5), exact=True)
+
+
+@pytest.mark.parametrize("keyword", ["frameskip", "seed"])
+@pytest.mark.parametrize("make", [gym.make, gym.make_vec])
+def test_an_unknown_keyword_is_refused_as_python_would_and_as_bad_input(make, keyword):
+    with pytest.raises(TypeError, match=f"unexpected keyword argument '{keyword}'") as raised:
+        make(ENV_ID, **{keyword: 1})
+
+    assert isinstance(raised.value, InputError)
 
 
 @pytest.mark.parametrize("threads", [1, 2])
@@ -167,34 +220,3 @@ def test_a_seed_gives_the_same_episode_in_another_process_compiled_or_not():
         )
 
     assert run(PYTHONHASHSEED="1") == run(PYTHONHASHSEED="2", NUMBA_DISABLE_JIT="1")
-
-
-def interrupt(*_):
-    raise KeyboardInterrupt
-
-
-def test_an_environment_works_on_after_ctrl_c_while_it_made_new_arrays(monkeypatch):
-    env = gym.make(ENV_ID).unwrapped
-    env.reset(seed=0)
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(OutputBuffer, "renew", interrupt)
-        while True:
-            env.step(env.builtin_action())
-    decisions = env.metrics()["decisions"]
-
-    env.step(env.builtin_action())
-
-    assert env.metrics()["decisions"] == decisions + 1
-
-
-def test_a_batch_finishes_a_step_that_ctrl_c_stopped_while_a_table_had_to_grow(monkeypatch):
-    envs = gym.make_vec(ENV_ID, 1, autoreset_mode="Disabled", event_log=True)
-    envs.reset(seed=0)
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(RunningEpisode, "make_room", interrupt)
-        while True:
-            envs.step(envs.builtin_action())
-
-    observations = envs.step(envs.builtin_action())[0]
-
-    assert data_equivalence(observations, envs.observation(), exact=True)

@@ -128,7 +128,7 @@ def test_a_batch_restores_one_snapshot_into_a_future_each(seed):
 def test_a_resampled_future_owes_nothing_to_the_true_one():
     env = midway()
     snapshot = env.snapshot()
-    episode, now_ms = snapshot.episode, 1000 * env.time_s
+    episode, now_ms = snapshot._episode, 1000 * env.time_s
     jobs, groups = episode.workload.jobs.copy(), episode.workload.groups.copy()
     later = jobs["submit_ms"] > now_ms
     jobs["submit_ms"][later] += 5000
@@ -139,7 +139,7 @@ def test_a_resampled_future_owes_nothing_to_the_true_one():
     other = episode.setup.episode(replace(episode.workload, jobs=jobs, groups=groups))
 
     returns = []
-    for each in (snapshot, replace(snapshot, episode=other)):
+    for each in (snapshot, replace(snapshot, _episode=other)):
         env.restore(each, resample_seed=5)
         returns.append(env.rollout())
 

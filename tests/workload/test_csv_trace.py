@@ -156,7 +156,7 @@ def test_names_that_look_like_formulas_are_written_as_text_and_read_back(tmp_pat
     again = read_trace(tmp_path / "again.csv").workload
 
     assert (tmp_path / "again.csv").read_text().splitlines()[1].startswith("'=1+1,")
-    assert (again.job_names, again.tenants[0].user) == (["=1+1"], "'@me")
+    assert (again.job_names, again.tenants[0].user) == (("=1+1",), "'@me")
     assert again.asks == (Ask(priority=-1, label=""),)
 
 

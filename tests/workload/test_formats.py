@@ -161,7 +161,7 @@ def test_a_stage_whose_memory_alibaba_marks_invalid_is_skipped(tmp_path):
 
     workload = read_trace(write(tmp_path, rows)).workload
 
-    assert workload.job_names == ["j0.3"]
+    assert workload.job_names == ("j0.3",)
     assert workload.skipped["stages whose memory is marked invalid"] == 2
 
 

@@ -45,6 +45,10 @@ class Catalog:
         number = self.numbers.get((ask, tenant))
         if number is None:
             number = len(self._rows)
+            # Ctrl-C may have left part of this row behind.
+            self._tables = None
+            self.reasons.pop(number, None)
+            del self._resources[number * len(self.settings.custom_types) :]
             try:
                 queue, admitted = self._admit(ask, tenant)
             except Rejected as error:
@@ -52,7 +56,6 @@ class Catalog:
                 queue, admitted = 0, None
             self._rows.append(self._row(ask or Ask(), queue, admitted))
             self.numbers[ask, tenant] = number
-            self._tables = None
         return number
 
     def tables(self) -> Tables:

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from yarn_env.read_only import freeze_fields
 from yarn_env.reading.text_file import stamp
 from yarn_env.resolution import defaults
 from yarn_env.resolution.cluster_fit import ClusterFit
@@ -31,15 +32,19 @@ class Resolved:
     assumed: Sequence[str]
     skipped: Mapping[str, int]
     configured: Mapping[str, str]  # the properties of `hadoop_conf`, before any assumption
-    source: Generator | Replay
+    _source: Generator | Replay
+
+    def __post_init__(self) -> None:
+        freeze_fields(self)
+        freeze_fields(self.settings, nested=True)
 
     @property
     def held_out(self) -> bool:
         """Whether the splits share no job."""
-        return isinstance(self.source, Generator) or self.source.held_out
+        return isinstance(self._source, Generator) or self._source.held_out
 
     def workload(self, rng: np.random.Generator) -> Workload:
-        return self.source.draw(rng)
+        return self._source.draw(rng)
 
 
 def resolve(scenario: Scenario) -> Resolved:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from yarn_env.core.state.codes import ChangeKind
+from yarn_env.read_only import freeze_fields
 
 DEFAULT_RACK = "/default-rack"
 LABEL_PATTERN = r"[0-9A-Za-z][0-9A-Za-z_-]{0,254}"
@@ -45,6 +46,9 @@ class Cluster:
     nodes: Sequence[Node]
     exclusive: Mapping[str, bool] = field(default_factory=dict)  # every label, but not ""
     changes: Sequence[NodeChange] = ()  # in order of time
+
+    def __post_init__(self) -> None:
+        freeze_fields(self)
 
 
 def capacity(nodes: Iterable[Node]) -> Size:

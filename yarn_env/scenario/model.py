@@ -12,7 +12,8 @@ import tomli_w
 from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from yarn_env import limits
-from yarn_env.errors import InputError
+from yarn_env.errors import InputError, unknown_keyword
+from yarn_env.read_only import frozen
 from yarn_env.scenario import option_tables
 from yarn_env.scenario.option_tables import NUMBER, Duration, Seconds, Sigma, TaskCount, TaskSize
 from yarn_env.scenario.settings.spelling import check_keys
@@ -181,11 +182,14 @@ def _overlay(options: Mapping[str, Any], place: str, files: tuple[Path, ...]) ->
         scenario = Scenario.model_validate(inherited | given)
         check_keys(scenario.settings)
     except ValidationError as error:
+        name, *within = error.errors()[0]["loc"] or ("",)
+        if error.errors()[0]["type"] == "extra_forbidden" and not (place or within):
+            raise unknown_keyword(name, _explain(error)) from None
         raise InputError(place + _explain(error)) from None
     except InputError as error:
         raise InputError(f"{place}{error}") from None
     if base and base.settings:
-        return scenario.model_copy(update={"settings": base.settings | scenario.settings})
+        return scenario.model_copy(update={"settings": frozen(base.settings | scenario.settings)})
     return scenario
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from yarn_env import limits
 from yarn_env.core.state.codes import ChangeKind, UpdateKind
+from yarn_env.read_only import frozen
 from yarn_env.resources import DEFAULT_MB, INT_MAX, ExecutionType
 from yarn_env.scenario.cluster import LABEL_PATTERN
 from yarn_env.scenario.settings.properties import as_text
@@ -34,7 +35,12 @@ def _as_properties(value: Any) -> Any:
 
 
 NUMBER = BeforeValidator(_not_boolean)
-Properties = Annotated[dict[str, str], BeforeValidator(_as_properties)]
+Properties = Annotated[
+    dict[str, str],
+    BeforeValidator(_as_properties),
+    AfterValidator(frozen),
+    Field(validate_default=True),
+]
 NodeCount = Annotated[int, Field(ge=1, le=limits.MAX_NODES), NUMBER]
 NodeMemory = Annotated[int, Field(ge=1, le=limits.MAX_NODE_MEMORY_MB), NUMBER]
 NodeVcores = Annotated[int, Field(ge=1, le=limits.MAX_NODE_VCORES), NUMBER]

@@ -34,8 +34,8 @@ def resample(running: RunningEpisode, rng: np.random.Generator) -> None:
     arrived = int(np.searchsorted(w.arrays["jobs"]["submit_ms"], w.run.now_ms, "right"))
     past = arrived if w.run.next_job == codes.NONE else min(arrived, int(w.run.next_job))
     workload = _with_new_future(running.episode, past, donor, int(w.run.now_ms), rng)
-    _redraw_durations(w, workload, donor.workload, rng)
-    running.switch(setup.episode(workload))
+    groups = _with_new_durations(w, workload, donor.workload, rng)
+    running.switch(setup.episode(replace(workload, groups=groups)))
 
     # The events of the old future stay posted, and will be found stale.
     post_submission(w, past)
@@ -123,10 +123,10 @@ def _evidence(w: World, workload: Workload) -> tuple[NDArray[Any], NDArray[Any],
     return np.union1d(stages[not_ready], asks["stage"]), succeeded[:-1] > 0, least_ms
 
 
-def _redraw_durations(
+def _with_new_durations(
     w: World, workload: Workload, donor: Workload, rng: np.random.Generator
-) -> None:
-    """Durations are log-normal round a stage's level, which is drawn to fit what has been seen."""
+) -> NDArray[np.void]:
+    """Return the groups, log-normal round a stage's level, which is drawn to fit what was seen."""
     logs = np.log(donor.groups["duration_ms"])
     means = np.add.reduceat(logs, donor.stages["first_group"]) / donor.stages["groups"]
     deviations = logs - means.repeat(donor.stages["groups"])
@@ -152,4 +152,6 @@ def _redraw_durations(
     log_tail = log_ndtr((level - log_least) / sigma) - rng.standard_exponential(len(groups))
     drawn_ms = np.minimum(np.exp(level - sigma * ndtri_exp(log_tail)), 1000 * limits.MAX_DURATION_S)
     durations_ms = np.maximum(np.rint(drawn_ms), np.ceil(least_ms) + 1)
-    workload.groups["duration_ms"][groups[~known]] = durations_ms[~known]
+    redrawn = workload.groups.copy()
+    redrawn["duration_ms"][groups[~known]] = durations_ms[~known]
+    return redrawn

@@ -15,7 +15,7 @@ _FEWEST_ROWS = 128
 class Snapshot:
     """A moment of an episode. It can be restored any number of times, and pickled."""
 
-    episode: Episode
+    _episode: Episode  # private, since running environments share its tables
     counts: Counts
     content: bytes
     size_bytes: int
@@ -118,7 +118,7 @@ class RunningEpisode:
         return Snapshot(self.episode, self._counts, content, len(content), status, kernels)
 
     def restore(self, snapshot: Snapshot) -> None:
-        if snapshot.episode is not self.loaded:
-            self._attach(snapshot.episode)
+        if snapshot._episode is not self.loaded:
+            self._attach(snapshot._episode)
         self._house(snapshot.counts)
         self._memory.data[:] = snapshot.content

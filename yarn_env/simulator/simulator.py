@@ -12,7 +12,7 @@ from yarn_env.core.engine.entry import entry_points
 from yarn_env.core.engine.step import GO_ON, LOOK, ROLL_OUT, RUN_ON, Batch
 from yarn_env.core.state.codes import DECIDE, GROW, NEVER, TRUNCATED, UNLOADED, YIELD_TO_PYTHON
 from yarn_env.episode import Setup, setup_of
-from yarn_env.errors import InputError
+from yarn_env.errors import InputError, unknown_keyword
 from yarn_env.jit.cache import source_digest
 from yarn_env.jit.tables import COMPILED
 from yarn_env.resolution import Resolved, resolve
@@ -24,7 +24,7 @@ from yarn_env.simulator.running_episode import RunningEpisode, Snapshot
 def _setups(options: dict[str, Any]) -> list[Setup]:
     """`scenario` may also be resolved already, which spares a worker from reading any file."""
     if "seed" in options:
-        raise InputError("unknown option 'seed': give the seed to reset()")
+        raise unknown_keyword("seed", "unknown option 'seed': give the seed to reset()")
     given = options.get("scenario")
     mixture = list(given) if isinstance(given, list | tuple) else [given]
     if not mixture or not all(isinstance(scenario, Resolved) for scenario in mixture):
@@ -70,6 +70,11 @@ class Simulator:
             self.running[e].make_room()
             self.status[e] = YIELD_TO_PYTHON
         return self.running[e]
+
+    def resolved(self, e: int) -> Resolved:
+        """Return the scenario of the environment's episode or, before it has one, the first."""
+        episode = self.running[e].loaded
+        return (episode.setup if episode else self.setups[0]).resolved
 
     def load(self, e: int, stream: np.random.Generator) -> None:
         """Draw the next episode of an environment's stream. `run` then starts it."""
@@ -122,7 +127,7 @@ class Simulator:
             raise InputError("this snapshot was taken by another version of yarn-env")
         if len(snapshot.content) != snapshot.size_bytes:
             raise InputError("this snapshot is damaged: its tables have the wrong size")
-        setup = snapshot.episode.setup
+        setup = snapshot._episode.setup
         if setup not in self.setups and not any(
             own.resolved.scenario == setup.resolved.scenario and own.candidates == setup.candidates
             for own in self.setups
@@ -141,7 +146,7 @@ class Simulator:
         if resample_seed is not None and goes_on and running.world.run.started:
             from yarn_env.simulator.resample import resample
 
-            rng = snapshot.episode.setup.generator(int(resample_seed) + e)
+            rng = running.episode.setup.generator(int(resample_seed) + e)
             resample(running, rng)
             running.world.run.random = _kernel_seed(rng)
         self.status[e] = snapshot.status
@@ -161,6 +166,11 @@ class Simulator:
                 self.check_restore(snapshot)
                 self.restore(e, snapshot)
         self.builtin[:], self.masks[:] = state["builtin"], state["masks"]
+
+
+def plain_seed(seed: Any) -> Any:
+    """Gymnasium takes only Python's integers, but seeds are often drawn with NumPy."""
+    return int(seed) if isinstance(seed, np.integer) else seed
 
 
 def _kernel_seed(rng: np.random.Generator) -> int:

@@ -4,7 +4,8 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
-from typing import TypeVar
+from threading import Lock
+from typing import Any, TypeVar
 
 from yarn_env.simulator.simulator import Simulator
 
@@ -37,14 +38,31 @@ class Threads:
         """Call `work` with the first and the end of each of so many runs of environments."""
         count = len(self._simulator.running)
         own, *rest = pairwise(count * part // threads for part in range(threads + 1))
+        turns = [Lock() for _ in rest]
         try:
-            helped = [(self._pool().submit(work, *run), run) for run in rest]
+            helped = [
+                (self._pool().submit(_in_turn, turn, work, *run), run)
+                for turn, run in zip(turns, rest, strict=True)
+            ]
             results = [work(*own)]
             # A helper that has found no free core by now is not waited for.
             return results + [work(*run) if job.cancel() else job.result() for job, run in helped]
         except BaseException:
-            self.close()  # no thread may play on while the caller handles an error, or Ctrl-C
+            self._stop(turns)
             raise
+
+    def _stop(self, turns: list[Lock]) -> None:
+        """No thread may play on while the caller handles an error, or Ctrl-C.
+
+        The pool cannot see to that: it forgets a thread whose start was interrupted.
+        """
+        try:
+            self._simulator.is_stopping = True
+            for turn in turns:
+                turn.acquire()
+        finally:
+            self._simulator.is_stopping = False
+        self.close()
 
     def each(self, work: Callable[[int], object]) -> None:
         """Call `work` for every environment."""
@@ -58,8 +76,15 @@ class Threads:
 
     def close(self) -> None:
         if self._process == os.getpid():
-            self._simulator.is_stopping = True
-            try:
-                self._executor.shutdown(cancel_futures=True)
-            finally:
-                self._process, self._simulator.is_stopping = 0, False
+            self._process = 0
+            self._executor.shutdown(cancel_futures=True)
+
+
+def _in_turn(turn: Lock, work: Callable[..., Any], first: int, end: int) -> Any:
+    """Do the work, unless the caller has given up on it and taken the lock."""
+    if not turn.acquire(blocking=False):
+        return None
+    try:
+        return work(first, end)
+    finally:
+        turn.release()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from yarn_env.core.state.codes import UpdateKind
 from yarn_env.core.state.workload_rows import Group, Job, Stage
 from yarn_env.jit.rows import dtype_of
+from yarn_env.read_only import freeze_fields
 from yarn_env.resources import DEFAULT_MB, ExecutionType
 
 JOB, STAGE, GROUP = map(dtype_of, (Job, Stage, Group))
@@ -70,6 +72,13 @@ class Workload:
     stage_names: Sequence[str] | None = None
     skipped: Mapping[str, int] = field(default_factory=dict)  # count by reason
     assumed: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        freeze_fields(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        freeze_fields(self)  # copied and unpickled arrays can be written
 
     @property
     def tasks(self) -> int:

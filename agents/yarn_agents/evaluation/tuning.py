@@ -85,7 +85,7 @@ def recommend(comparison: Comparison) -> dict[str, Any]:
         "opportunistic": turn_on,
         "verdict": verdict,
         "reasons": reasons,
-        "properties": best if turn_on else hadoop_contenders.STOCK[hadoop_contenders.OFF],
+        "properties": dict(best if turn_on else hadoop_contenders.STOCK[hadoop_contenders.OFF]),
         "xml": as_xml(best),
     }
 
