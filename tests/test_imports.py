@@ -18,7 +18,9 @@ ORDER = {
         "fit locality ledger constraints opportunistic asks guaranteed placement_processor"
         " container_updates applications"
     ),
-    "yarn_agents": "arguments workers policies baselines sb3_env evaluation learning cli",
+    "yarn_agents": (
+        "arguments out_folders workers policies baselines sb3_env evaluation learning cli"
+    ),
     "yarn_agents.evaluation": "playing scoring reporting plan comparison tuning",
     "yarn_agents.learning": "extra learners checkpoint_score plan loop dispatch training",
 }

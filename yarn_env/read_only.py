@@ -18,12 +18,15 @@ class FrozenDict(dict[Any, Any]):
         return FrozenDict, (dict(self),)
 
 
+_FROZEN_KINDS: dict[type, Any] = {dict: FrozenDict, list: tuple, set: frozenset}
+
+
 def frozen(value: Any) -> Any:
     """Return a container as one that cannot change. Its items stay as they are."""
     if isinstance(value, np.ndarray) and value.flags.writeable:
         value = value.view()  # whoever made the array may still write to it
         value.flags.writeable = False
-    kind = {dict: FrozenDict, list: tuple, set: frozenset}.get(type(value))
+    kind = _FROZEN_KINDS.get(type(value))
     return kind(value) if kind else value
 
 

@@ -4,6 +4,8 @@ import logging
 import os
 import signal
 import socket
+import threading
+import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
@@ -24,6 +26,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 CONNECT_TIMEOUT_S = 5
+PARENT_CHECK_S = 0.2
 _NOT_COPIED = "a policy cannot be copied to other processes; leave out `{}` to play it here"
 
 
@@ -119,6 +122,8 @@ def _run_locally(
         return_as="generator_unordered",
         batch_size=1,
         max_nbytes=None,  # Mapped arrays are read-only, which to Numba is another type.
+        initializer=_end_with,
+        initargs=(os.getpid(),),
     )
     call = joblib.delayed(_numbered)
     calls = [call(function, shared, task, index) for index, task in enumerate(tasks)]
@@ -133,6 +138,18 @@ def _run_locally(
             ) from error
         except (PicklingError, BrokenProcessPool) as error:  # in pickling, or in unpickling
             raise InputError(_NOT_COPIED.format("workers")) from error
+
+
+def _end_with(parent: int) -> None:
+    """End this worker process once its parent is gone. A killed parent cannot see to that."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(PARENT_CHECK_S)
+        os._exit(1)
+
+    if os.name == "posix":  # elsewhere an orphan keeps its parent's id
+        threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager

@@ -123,10 +123,13 @@ def _schema(message: Any, fields: dict[str, Any]) -> dict[str, Any]:
     written = DescriptorProto()
     message.CopyToProto(written)
     for field, proto in zip(message.fields, written.field, strict=True):
-        if field.full_name not in fields:
+        name, type_name = (
+            x.replace("yarn_env.", "", 1) for x in (field.full_name, proto.type_name)
+        )
+        if name not in fields:
             values = field.enum_type.values if field.enum_type else ()
-            fields[field.full_name] = [
-                *(proto.number, proto.label, proto.type, proto.type_name, proto.default_value),
+            fields[name] = [
+                *(proto.number, proto.label, proto.type, type_name, proto.default_value),
                 {value.name: value.number for value in values},
             ]
             if field.message_type:

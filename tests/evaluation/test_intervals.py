@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 from yarn_agents.evaluation.scoring.intervals import mean_estimate, ratio_estimate
+from yarn_env.workload.replay import mean_overlap
 
 
 def test_the_interval_of_one_run_is_students():
@@ -47,3 +48,30 @@ def test_the_ratio_interval_covers_the_truth_95_times_in_100(runs):
         covered += ratio["low"] <= 1.5 <= ratio["high"]
 
     assert 930 <= covered <= 975
+
+
+@pytest.mark.parametrize(("starts", "length"), [(1, 5), (3, 5), (5, 5), (40, 5), (7, 1)])
+def test_the_mean_overlap_is_that_of_every_pair_of_windows(starts, length):
+    windows = [set(range(first, first + length)) for first in range(starts)]
+
+    shares = [len(one & other) / length for one in windows for other in windows]
+
+    assert mean_overlap(starts, length) == pytest.approx(np.mean(shares))
+
+
+@pytest.mark.parametrize("episodes", [8, 30, 300])
+@pytest.mark.parametrize("jobs", [150, 300, 1000, 10_000])
+def test_overlapping_windows_cover_the_truth_about_other_jobs(jobs, episodes):
+    rng, length = np.random.default_rng(0), 100
+    overlap, covered = mean_overlap(jobs - length + 1, length), np.zeros(2)
+    for _ in range(500):
+        sums = np.append(0, rng.normal(10, 1, jobs).cumsum())
+        firsts = rng.integers(jobs - length + 1, size=(1, episodes))
+        scores = (sums[firsts + length] - sums[firsts]) / length
+        mean, ratio = (
+            mean_estimate(scores, overlap),
+            ratio_estimate(scores, scores * 0 + 5, overlap),
+        )
+        covered += mean["low"] <= 10 <= mean["high"], ratio["low"] <= 2 <= ratio["high"]
+
+    assert (covered / 500 >= 0.92).all() and (covered / 500 <= 0.99).all()

@@ -12,6 +12,7 @@ import pytest
 from yarn_agents import PerEpisode, compare
 from yarn_agents.evaluation import comparison
 from yarn_env import InputError
+from yarn_env.env import YarnEnv
 
 OPTIONS = {"scenario": "small", "jobs": 12, "episodes": 3}
 POLICIES = ["least-loaded", "random"]
@@ -70,6 +71,33 @@ def test_a_long_episode_is_scored_whole_but_drawn_shorter(saved, tmp_path, monke
     assert result["policies"] == saved[0]["policies"]
     assert result.records["random"].timeline.job_count < 12
     assert "too long to draw" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_an_episode_of_too_many_events_is_scored_whole_but_drawn_only_so_far(
+    saved, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(comparison, "DRAWN_EVENTS", 500)
+
+    result = compare(POLICIES, out=tmp_path, **OPTIONS)
+
+    assert result["policies"] == saved[0]["policies"]
+    cut, whole = (each.records["random"].timeline for each in (result, saved[0]))
+    assert cut.is_cut and not whole.is_cut and 0 < cut.end_s < whole.end_s
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "Under least-loaded, random it has too many events" in page
+
+
+def test_a_limited_event_log_keeps_the_first_events_and_grows_no_further():
+    options = {"scenario": "small", "duration_median_s": 500, "event_log": True}
+    whole, limited = YarnEnv(**options), YarnEnv(**options, max_events=1000)
+    for env in (whole, limited):
+        env.reset(seed=0)
+
+    assert limited.rollout() == whole.rollout()
+    assert len(limited.events()) == 1000 < len(whole.events()) / 100
+    assert limited.snapshot().size_bytes < whole.snapshot().size_bytes / 10
+    first, every = (env.events()[env.events().kind != "ask"].tolist() for env in (limited, whole))
+    assert first == every[: len(first)]
 
 
 def test_the_timeline_holds_the_work_that_was_done(saved):

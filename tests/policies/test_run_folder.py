@@ -1,4 +1,3 @@
-import errno
 import json
 import os
 import pickle
@@ -70,15 +69,3 @@ def test_a_tensor_that_cannot_be_used_is_named(folder, random_weights, bias):
     )
     with pytest.raises(InputError, match=r"gate\.bias"):
         run_folder.load_policy(folder)
-
-
-def test_a_full_disk_leaves_the_old_file_whole(tmp_path, monkeypatch):
-    def fail(_):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    path = tmp_path / "weights"
-    run_folder.write_file(path, b"old")
-    monkeypatch.setattr(os, "fsync", fail)
-    with pytest.raises(InputError, match="No space left"):
-        run_folder.write_file(path, b"new")
-    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]

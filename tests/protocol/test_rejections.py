@@ -1,5 +1,7 @@
 import contextlib
 import re
+import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
@@ -193,6 +195,22 @@ def test_the_generated_code_matches_the_schema(tmp_path):
         field.ClearField("json_name")  # generated code leaves these out
         assert f"    {field.name}: " in stubs
     assert fresh == FileDescriptorProto.FromString(pb.DESCRIPTOR.serialized_pb)
+
+
+def test_it_imports_beside_classes_generated_in_hadoops_package_and_shares_their_bytes(tmp_path):
+    protoc = pytest.importorskip("grpc_tools.protoc")
+    schema = re.sub("package .*;", "package hadoop.yarn;", (ROOT / pb.DESCRIPTOR.name).read_text())
+    (tmp_path / "yarn_protos.proto").write_text(schema)
+    assert protoc.main(["", f"-I{tmp_path}", f"--python_out={tmp_path}", "yarn_protos.proto"]) == 0
+    program = (
+        f"import sys; sys.path[:0] = {[str(tmp_path), str(ROOT)]};"
+        "import yarn_protos_pb2 as hadoop; from yarn_env import protocol;"
+        f"theirs = hadoop.RejectedSchedulingRequestProto.FromString({FULL});"
+        f"assert protocol.parse_message({FULL}).SerializeToString() == theirs.SerializeToString();"
+        "print(protocol.from_message(theirs).request.size)"
+    )
+
+    assert subprocess.check_output([sys.executable, "-c", program]) == b"<1024 MB, 1 vcores>\n"
 
 
 def test_the_oldest_protobuf_that_we_allow_accepts_the_generated_code():

@@ -1,13 +1,17 @@
 """`play`: a compiled policy steps the environment with no Python in between."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numba
 import numpy as np
 import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import data_equivalence
 
+from yarn_agents import get_policy
 from yarn_env import InputError
 from yarn_env.env import YarnEnv
+from yarn_env.simulator import compiled_play
 
 
 @numba.njit
@@ -87,3 +91,18 @@ def test_the_policys_own_error_reaches_the_caller():
 
     with pytest.raises(ZeroDivisionError):
         started(scenario="small").play(failing, [0])
+
+
+def test_threads_may_all_be_the_first_to_play():
+    policy = get_policy("best-heuristic")
+
+    def score(_):
+        env = YarnEnv(scenario="small")
+        env.reset(seed=0)
+        return env.play(policy.act, policy.parameters)
+
+    right = score(0)
+    compiled_play._compiled_steps.cache_clear()
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(score, range(4))) == [right] * 4

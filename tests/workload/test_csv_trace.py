@@ -60,13 +60,31 @@ def test_a_table_reads_the_same_however_it_was_saved(text, tmp_path):
     [
         (f"{HEADER}\na,0,1.234", 1234),
         ("job;submit_s;duration_s\na;0;1,234", 1234),
-        ("job;submit_s;duration_s\na;0;1.234\nb;0.5;1", 1234),
-        ("job;submit_s;duration_s\na;0;1.234\nb;0,5;1", 1_234_000),
-        (f'{HEADER}\na,0,"1,234"\nb,0.5,1', 1_234_000),
+        ("job;submit_s;duration_s\na;0;1,234\nb;0,5;1.200,5", 1234),
+        ("job;submit_s;duration_s\na;0;1.2340\nb;0,5;1", 1234),
+        (f'{HEADER}\na,0,1.234\nb,"1,000.5",1 200', 1234),
     ],
 )
-def test_other_numbers_or_the_separator_settle_a_doubtful_mark(rows, duration_ms, tmp_path):
+def test_three_decimals_after_the_tables_own_mark_are_decimals(rows, duration_ms, tmp_path):
     assert read(tmp_path, rows).groups["duration_ms"][0] == duration_ms
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("job;submit_s;duration_s\na;0;12.500\nb;0,5;1", "with ';' between"),
+        ("job;submit_s;duration_s\na;0;12.500\nb;0.5;1", "with ';' between"),
+        ("job;submit_s;duration_s\na;0;12,500\nb;0.5;1", "line 3 has 0.5"),
+        (f'{HEADER}\na,0,"12,500"\nb,0.5,1', "with ',' between"),
+        (f'{HEADER}\na,0,12.500\nb,"0,5",1', "line 3 has 0,5"),
+        (f'{HEADER}\na,"0,5",12.500', "line 2 has 0,5"),
+        ("job\tsubmit_s\tduration_s\na\t0\t12.500\nb\t1.000.000\t1", "line 3 has 1.000.000"),
+    ],
+)
+def test_an_ambiguous_number_is_refused_whatever_other_cells_suggest(rows, cause, tmp_path):
+    message = f"line 2: duration_s is 12.500, which is ambiguous .*{cause}.* be 12500 or 12.5"
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, rows)
 
 
 def test_rows_may_come_in_any_order_and_a_stage_may_mix_sizes(tmp_path):
@@ -116,6 +134,8 @@ def test_what_is_left_out_or_not_read_is_said(tmp_path):
         (f'{HEADER}\n"a,0,1\nb,0,1', "quote left open"),
         (f'{HEADER}\na,0,"1,234"', "line 2: .* could be 1234 or 1.234"),
         ("job;submit_s;duration_s\na;0;1.234", "line 2: .* could be 1234 or 1.234"),
+        (f"{HEADER},count\na,0,1,1.500", "line 2: count is 1.500, but should be a whole number"),
+        (f'{HEADER},count\na,0,1,"1,000"', "line 2: count .* could be 1000 or 1"),
         (f"{HEADER}\na,0,1\na,5,1", "line 3: submit_s is 5, but 0"),
         (f"{HEADER},queue\na,0,1,x\na,0,1,y", "line 3: queue is 'y', but 'x'"),
         (f"{HEADER},vcores\na,0,1,0.5", "line 2: vcores is 0.5, but should be a whole number"),

@@ -24,51 +24,51 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!yarn_env/protocol/rejection.proto\x12\x0bhadoop.yarn\"\x89\x01\n\x1eRejectedSchedulingRequestProto\x12\x31\n\x06reason\x18\x01 \x02(\x0e\x32!.hadoop.yarn.RejectionReasonProto\x12\x34\n\x07request\x18\x02 \x02(\x0b\x32#.hadoop.yarn.SchedulingRequestProto\"\xbb\x02\n\x16SchedulingRequestProto\x12\x1e\n\x13\x61llocationRequestId\x18\x01 \x01(\x03:\x01\x30\x12,\n\x08priority\x18\x02 \x01(\x0b\x32\x1a.hadoop.yarn.PriorityProto\x12=\n\rexecutionType\x18\x03 \x01(\x0b\x32&.hadoop.yarn.ExecutionTypeRequestProto\x12\x16\n\x0e\x61llocationTags\x18\x04 \x03(\t\x12\x38\n\x0eresourceSizing\x18\x05 \x01(\x0b\x32 .hadoop.yarn.ResourceSizingProto\x12\x42\n\x13placementConstraint\x18\x06 \x01(\x0b\x32%.hadoop.yarn.PlacementConstraintProto\"!\n\rPriorityProto\x12\x10\n\x08priority\x18\x01 \x01(\x05\"\x87\x01\n\x19\x45xecutionTypeRequestProto\x12\x43\n\x0e\x65xecution_type\x18\x01 \x01(\x0e\x32\x1f.hadoop.yarn.ExecutionTypeProto:\nGUARANTEED\x12%\n\x16\x65nforce_execution_type\x18\x02 \x01(\x08:\x05\x66\x61lse\"\\\n\x13ResourceSizingProto\x12\x16\n\x0enumAllocations\x18\x01 \x01(\x05\x12-\n\tresources\x18\x02 \x01(\x0b\x32\x1a.hadoop.yarn.ResourceProto\"y\n\rResourceProto\x12\x0e\n\x06memory\x18\x01 \x01(\x03\x12\x15\n\rvirtual_cores\x18\x02 \x01(\x05\x12\x41\n\x12resource_value_map\x18\x03 \x03(\x0b\x32%.hadoop.yarn.ResourceInformationProto\"\xb9\x01\n\x18ResourceInformationProto\x12\x0b\n\x03key\x18\x01 \x02(\t\x12\r\n\x05value\x18\x02 \x01(\x03\x12\r\n\x05units\x18\x03 \x01(\t\x12-\n\x04type\x18\x04 \x01(\x0e\x32\x1f.hadoop.yarn.ResourceTypesProto\x12\x0c\n\x04tags\x18\x05 \x03(\t\x12\x35\n\nattributes\x18\x06 \x03(\x0b\x32!.hadoop.yarn.StringStringMapProto\"2\n\x14StringStringMapProto\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t\"\xae\x01\n\x18PlacementConstraintProto\x12\x45\n\x10simpleConstraint\x18\x01 \x01(\x0b\x32+.hadoop.yarn.SimplePlacementConstraintProto\x12K\n\x13\x63ompositeConstraint\x18\x02 \x01(\x0b\x32..hadoop.yarn.CompositePlacementConstraintProto\"\xe7\x01\n\x1eSimplePlacementConstraintProto\x12\r\n\x05scope\x18\x01 \x02(\t\x12\x46\n\x11targetExpressions\x18\x02 \x03(\x0b\x32+.hadoop.yarn.PlacementConstraintTargetProto\x12\x16\n\x0eminCardinality\x18\x03 \x01(\x05\x12\x16\n\x0emaxCardinality\x18\x04 \x01(\x05\x12>\n\x0f\x61ttributeOpCode\x18\x05 \x01(\x0e\x32%.hadoop.yarn.NodeAttributeOpCodeProto\"\xd5\x01\n\x1ePlacementConstraintTargetProto\x12J\n\ntargetType\x18\x01 \x02(\x0e\x32\x36.hadoop.yarn.PlacementConstraintTargetProto.TargetType\x12\x11\n\ttargetKey\x18\x02 \x01(\t\x12\x14\n\x0ctargetValues\x18\x03 \x03(\t\">\n\nTargetType\x12\x12\n\x0eNODE_ATTRIBUTE\x10\x01\x12\x12\n\x0e\x41LLOCATION_TAG\x10\x02\x12\x08\n\x04SELF\x10\x03\"\xb6\x02\n!CompositePlacementConstraintProto\x12S\n\rcompositeType\x18\x01 \x02(\x0e\x32<.hadoop.yarn.CompositePlacementConstraintProto.CompositeType\x12?\n\x10\x63hildConstraints\x18\x02 \x03(\x0b\x32%.hadoop.yarn.PlacementConstraintProto\x12I\n\x15timedChildConstraints\x18\x03 \x03(\x0b\x32*.hadoop.yarn.TimedPlacementConstraintProto\"0\n\rCompositeType\x12\x07\n\x03\x41ND\x10\x01\x12\x06\n\x02OR\x10\x02\x12\x0e\n\nDELAYED_OR\x10\x03\"\x85\x02\n\x1dTimedPlacementConstraintProto\x12\x42\n\x13placementConstraint\x18\x01 \x02(\x0b\x32%.hadoop.yarn.PlacementConstraintProto\x12\x17\n\x0fschedulingDelay\x18\x02 \x02(\x03\x12U\n\tdelayUnit\x18\x03 \x01(\x0e\x32\x34.hadoop.yarn.TimedPlacementConstraintProto.DelayUnit:\x0cMILLISECONDS\"0\n\tDelayUnit\x12\x10\n\x0cMILLISECONDS\x10\x01\x12\x11\n\rOPPORTUNITIES\x10\x02*[\n\x14RejectionReasonProto\x12\x1f\n\x1bRRP_COULD_NOT_PLACE_ON_NODE\x10\x01\x12\"\n\x1eRRP_COULD_NOT_SCHEDULE_ON_NODE\x10\x02*7\n\x12\x45xecutionTypeProto\x12\x0e\n\nGUARANTEED\x10\x01\x12\x11\n\rOPPORTUNISTIC\x10\x02*#\n\x12ResourceTypesProto\x12\r\n\tCOUNTABLE\x10\x00*5\n\x18NodeAttributeOpCodeProto\x12\t\n\x05NO_OP\x10\x01\x12\x06\n\x02\x45Q\x10\x02\x12\x06\n\x02NE\x10\x03')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!yarn_env/protocol/rejection.proto\x12\x14yarn_env.hadoop.yarn\"\x9b\x01\n\x1eRejectedSchedulingRequestProto\x12:\n\x06reason\x18\x01 \x02(\x0e\x32*.yarn_env.hadoop.yarn.RejectionReasonProto\x12=\n\x07request\x18\x02 \x02(\x0b\x32,.yarn_env.hadoop.yarn.SchedulingRequestProto\"\xdf\x02\n\x16SchedulingRequestProto\x12\x1e\n\x13\x61llocationRequestId\x18\x01 \x01(\x03:\x01\x30\x12\x35\n\x08priority\x18\x02 \x01(\x0b\x32#.yarn_env.hadoop.yarn.PriorityProto\x12\x46\n\rexecutionType\x18\x03 \x01(\x0b\x32/.yarn_env.hadoop.yarn.ExecutionTypeRequestProto\x12\x16\n\x0e\x61llocationTags\x18\x04 \x03(\t\x12\x41\n\x0eresourceSizing\x18\x05 \x01(\x0b\x32).yarn_env.hadoop.yarn.ResourceSizingProto\x12K\n\x13placementConstraint\x18\x06 \x01(\x0b\x32..yarn_env.hadoop.yarn.PlacementConstraintProto\"!\n\rPriorityProto\x12\x10\n\x08priority\x18\x01 \x01(\x05\"\x90\x01\n\x19\x45xecutionTypeRequestProto\x12L\n\x0e\x65xecution_type\x18\x01 \x01(\x0e\x32(.yarn_env.hadoop.yarn.ExecutionTypeProto:\nGUARANTEED\x12%\n\x16\x65nforce_execution_type\x18\x02 \x01(\x08:\x05\x66\x61lse\"e\n\x13ResourceSizingProto\x12\x16\n\x0enumAllocations\x18\x01 \x01(\x05\x12\x36\n\tresources\x18\x02 \x01(\x0b\x32#.yarn_env.hadoop.yarn.ResourceProto\"\x82\x01\n\rResourceProto\x12\x0e\n\x06memory\x18\x01 \x01(\x03\x12\x15\n\rvirtual_cores\x18\x02 \x01(\x05\x12J\n\x12resource_value_map\x18\x03 \x03(\x0b\x32..yarn_env.hadoop.yarn.ResourceInformationProto\"\xcb\x01\n\x18ResourceInformationProto\x12\x0b\n\x03key\x18\x01 \x02(\t\x12\r\n\x05value\x18\x02 \x01(\x03\x12\r\n\x05units\x18\x03 \x01(\t\x12\x36\n\x04type\x18\x04 \x01(\x0e\x32(.yarn_env.hadoop.yarn.ResourceTypesProto\x12\x0c\n\x04tags\x18\x05 \x03(\t\x12>\n\nattributes\x18\x06 \x03(\x0b\x32*.yarn_env.hadoop.yarn.StringStringMapProto\"2\n\x14StringStringMapProto\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t\"\xc0\x01\n\x18PlacementConstraintProto\x12N\n\x10simpleConstraint\x18\x01 \x01(\x0b\x32\x34.yarn_env.hadoop.yarn.SimplePlacementConstraintProto\x12T\n\x13\x63ompositeConstraint\x18\x02 \x01(\x0b\x32\x37.yarn_env.hadoop.yarn.CompositePlacementConstraintProto\"\xf9\x01\n\x1eSimplePlacementConstraintProto\x12\r\n\x05scope\x18\x01 \x02(\t\x12O\n\x11targetExpressions\x18\x02 \x03(\x0b\x32\x34.yarn_env.hadoop.yarn.PlacementConstraintTargetProto\x12\x16\n\x0eminCardinality\x18\x03 \x01(\x05\x12\x16\n\x0emaxCardinality\x18\x04 \x01(\x05\x12G\n\x0f\x61ttributeOpCode\x18\x05 \x01(\x0e\x32..yarn_env.hadoop.yarn.NodeAttributeOpCodeProto\"\xde\x01\n\x1ePlacementConstraintTargetProto\x12S\n\ntargetType\x18\x01 \x02(\x0e\x32?.yarn_env.hadoop.yarn.PlacementConstraintTargetProto.TargetType\x12\x11\n\ttargetKey\x18\x02 \x01(\t\x12\x14\n\x0ctargetValues\x18\x03 \x03(\t\">\n\nTargetType\x12\x12\n\x0eNODE_ATTRIBUTE\x10\x01\x12\x12\n\x0e\x41LLOCATION_TAG\x10\x02\x12\x08\n\x04SELF\x10\x03\"\xd1\x02\n!CompositePlacementConstraintProto\x12\\\n\rcompositeType\x18\x01 \x02(\x0e\x32\x45.yarn_env.hadoop.yarn.CompositePlacementConstraintProto.CompositeType\x12H\n\x10\x63hildConstraints\x18\x02 \x03(\x0b\x32..yarn_env.hadoop.yarn.PlacementConstraintProto\x12R\n\x15timedChildConstraints\x18\x03 \x03(\x0b\x32\x33.yarn_env.hadoop.yarn.TimedPlacementConstraintProto\"0\n\rCompositeType\x12\x07\n\x03\x41ND\x10\x01\x12\x06\n\x02OR\x10\x02\x12\x0e\n\nDELAYED_OR\x10\x03\"\x97\x02\n\x1dTimedPlacementConstraintProto\x12K\n\x13placementConstraint\x18\x01 \x02(\x0b\x32..yarn_env.hadoop.yarn.PlacementConstraintProto\x12\x17\n\x0fschedulingDelay\x18\x02 \x02(\x03\x12^\n\tdelayUnit\x18\x03 \x01(\x0e\x32=.yarn_env.hadoop.yarn.TimedPlacementConstraintProto.DelayUnit:\x0cMILLISECONDS\"0\n\tDelayUnit\x12\x10\n\x0cMILLISECONDS\x10\x01\x12\x11\n\rOPPORTUNITIES\x10\x02*[\n\x14RejectionReasonProto\x12\x1f\n\x1bRRP_COULD_NOT_PLACE_ON_NODE\x10\x01\x12\"\n\x1eRRP_COULD_NOT_SCHEDULE_ON_NODE\x10\x02*7\n\x12\x45xecutionTypeProto\x12\x0e\n\nGUARANTEED\x10\x01\x12\x11\n\rOPPORTUNISTIC\x10\x02*#\n\x12ResourceTypesProto\x12\r\n\tCOUNTABLE\x10\x00*5\n\x18NodeAttributeOpCodeProto\x12\t\n\x05NO_OP\x10\x01\x12\x06\n\x02\x45Q\x10\x02\x12\x06\n\x02NE\x10\x03')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'yarn_env.protocol.rejection_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_REJECTIONREASONPROTO']._serialized_start=2342
-  _globals['_REJECTIONREASONPROTO']._serialized_end=2433
-  _globals['_EXECUTIONTYPEPROTO']._serialized_start=2435
-  _globals['_EXECUTIONTYPEPROTO']._serialized_end=2490
-  _globals['_RESOURCETYPESPROTO']._serialized_start=2492
-  _globals['_RESOURCETYPESPROTO']._serialized_end=2527
-  _globals['_NODEATTRIBUTEOPCODEPROTO']._serialized_start=2529
-  _globals['_NODEATTRIBUTEOPCODEPROTO']._serialized_end=2582
-  _globals['_REJECTEDSCHEDULINGREQUESTPROTO']._serialized_start=51
-  _globals['_REJECTEDSCHEDULINGREQUESTPROTO']._serialized_end=188
-  _globals['_SCHEDULINGREQUESTPROTO']._serialized_start=191
-  _globals['_SCHEDULINGREQUESTPROTO']._serialized_end=506
-  _globals['_PRIORITYPROTO']._serialized_start=508
-  _globals['_PRIORITYPROTO']._serialized_end=541
-  _globals['_EXECUTIONTYPEREQUESTPROTO']._serialized_start=544
-  _globals['_EXECUTIONTYPEREQUESTPROTO']._serialized_end=679
-  _globals['_RESOURCESIZINGPROTO']._serialized_start=681
-  _globals['_RESOURCESIZINGPROTO']._serialized_end=773
-  _globals['_RESOURCEPROTO']._serialized_start=775
-  _globals['_RESOURCEPROTO']._serialized_end=896
-  _globals['_RESOURCEINFORMATIONPROTO']._serialized_start=899
-  _globals['_RESOURCEINFORMATIONPROTO']._serialized_end=1084
-  _globals['_STRINGSTRINGMAPPROTO']._serialized_start=1086
-  _globals['_STRINGSTRINGMAPPROTO']._serialized_end=1136
-  _globals['_PLACEMENTCONSTRAINTPROTO']._serialized_start=1139
-  _globals['_PLACEMENTCONSTRAINTPROTO']._serialized_end=1313
-  _globals['_SIMPLEPLACEMENTCONSTRAINTPROTO']._serialized_start=1316
-  _globals['_SIMPLEPLACEMENTCONSTRAINTPROTO']._serialized_end=1547
-  _globals['_PLACEMENTCONSTRAINTTARGETPROTO']._serialized_start=1550
-  _globals['_PLACEMENTCONSTRAINTTARGETPROTO']._serialized_end=1763
-  _globals['_PLACEMENTCONSTRAINTTARGETPROTO_TARGETTYPE']._serialized_start=1701
-  _globals['_PLACEMENTCONSTRAINTTARGETPROTO_TARGETTYPE']._serialized_end=1763
-  _globals['_COMPOSITEPLACEMENTCONSTRAINTPROTO']._serialized_start=1766
-  _globals['_COMPOSITEPLACEMENTCONSTRAINTPROTO']._serialized_end=2076
-  _globals['_COMPOSITEPLACEMENTCONSTRAINTPROTO_COMPOSITETYPE']._serialized_start=2028
-  _globals['_COMPOSITEPLACEMENTCONSTRAINTPROTO_COMPOSITETYPE']._serialized_end=2076
-  _globals['_TIMEDPLACEMENTCONSTRAINTPROTO']._serialized_start=2079
-  _globals['_TIMEDPLACEMENTCONSTRAINTPROTO']._serialized_end=2340
-  _globals['_TIMEDPLACEMENTCONSTRAINTPROTO_DELAYUNIT']._serialized_start=2292
-  _globals['_TIMEDPLACEMENTCONSTRAINTPROTO_DELAYUNIT']._serialized_end=2340
+  _globals['_REJECTIONREASONPROTO']._serialized_start=2541
+  _globals['_REJECTIONREASONPROTO']._serialized_end=2632
+  _globals['_EXECUTIONTYPEPROTO']._serialized_start=2634
+  _globals['_EXECUTIONTYPEPROTO']._serialized_end=2689
+  _globals['_RESOURCETYPESPROTO']._serialized_start=2691
+  _globals['_RESOURCETYPESPROTO']._serialized_end=2726
+  _globals['_NODEATTRIBUTEOPCODEPROTO']._serialized_start=2728
+  _globals['_NODEATTRIBUTEOPCODEPROTO']._serialized_end=2781
+  _globals['_REJECTEDSCHEDULINGREQUESTPROTO']._serialized_start=60
+  _globals['_REJECTEDSCHEDULINGREQUESTPROTO']._serialized_end=215
+  _globals['_SCHEDULINGREQUESTPROTO']._serialized_start=218
+  _globals['_SCHEDULINGREQUESTPROTO']._serialized_end=569
+  _globals['_PRIORITYPROTO']._serialized_start=571
+  _globals['_PRIORITYPROTO']._serialized_end=604
+  _globals['_EXECUTIONTYPEREQUESTPROTO']._serialized_start=607
+  _globals['_EXECUTIONTYPEREQUESTPROTO']._serialized_end=751
+  _globals['_RESOURCESIZINGPROTO']._serialized_start=753
+  _globals['_RESOURCESIZINGPROTO']._serialized_end=854
+  _globals['_RESOURCEPROTO']._serialized_start=857
+  _globals['_RESOURCEPROTO']._serialized_end=987
+  _globals['_RESOURCEINFORMATIONPROTO']._serialized_start=990
+  _globals['_RESOURCEINFORMATIONPROTO']._serialized_end=1193
+  _globals['_STRINGSTRINGMAPPROTO']._serialized_start=1195
+  _globals['_STRINGSTRINGMAPPROTO']._serialized_end=1245
+  _globals['_PLACEMENTCONSTRAINTPROTO']._serialized_start=1248
+  _globals['_PLACEMENTCONSTRAINTPROTO']._serialized_end=1440
+  _globals['_SIMPLEPLACEMENTCONSTRAINTPROTO']._serialized_start=1443
+  _globals['_SIMPLEPLACEMENTCONSTRAINTPROTO']._serialized_end=1692
+  _globals['_PLACEMENTCONSTRAINTTARGETPROTO']._serialized_start=1695
+  _globals['_PLACEMENTCONSTRAINTTARGETPROTO']._serialized_end=1917
+  _globals['_PLACEMENTCONSTRAINTTARGETPROTO_TARGETTYPE']._serialized_start=1855
+  _globals['_PLACEMENTCONSTRAINTTARGETPROTO_TARGETTYPE']._serialized_end=1917
+  _globals['_COMPOSITEPLACEMENTCONSTRAINTPROTO']._serialized_start=1920
+  _globals['_COMPOSITEPLACEMENTCONSTRAINTPROTO']._serialized_end=2257
+  _globals['_COMPOSITEPLACEMENTCONSTRAINTPROTO_COMPOSITETYPE']._serialized_start=2209
+  _globals['_COMPOSITEPLACEMENTCONSTRAINTPROTO_COMPOSITETYPE']._serialized_end=2257
+  _globals['_TIMEDPLACEMENTCONSTRAINTPROTO']._serialized_start=2260
+  _globals['_TIMEDPLACEMENTCONSTRAINTPROTO']._serialized_end=2539
+  _globals['_TIMEDPLACEMENTCONSTRAINTPROTO_DELAYUNIT']._serialized_start=2491
+  _globals['_TIMEDPLACEMENTCONSTRAINTPROTO_DELAYUNIT']._serialized_end=2539
 # @@protoc_insertion_point(module_scope)

@@ -3,11 +3,10 @@
 import _csv
 import csv
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from yarn_env import limits
 from yarn_env.errors import InputError
@@ -19,6 +18,8 @@ _TITLE_LINES = 50
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'’\s])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d*)?")  # noqa: RUF001
 _DECIMAL = re.compile(r"[+-]?\d*([.,])\d+(?:[eE][+-]?\d+)?")
+_SIGNED = re.compile(r"[+-][\d.]+")
+_OTHER_MARK = {".": ",", ",": "."}
 
 
 class Layout(NamedTuple):
@@ -77,12 +78,15 @@ def from_cell(cell: str) -> str:
 class Sheet:
     """The rows of a table, and the means to read numbers from them and to name a fault's place."""
 
-    def __init__(self, file: TextFile, layout: Layout, numeric: Collection[str]) -> None:
+    def __init__(self, file: TextFile, layout: Layout) -> None:
         limits.check_limit(file.line_count, limits.MAX_TASKS, "rows", file)
         self.file = file
         self.layout = layout
         self.line = 0
-        self._numeric = [index for index, name in enumerate(layout.columns) if name in numeric]
+        # Spreadsheets put semicolons between columns where the decimal mark is a comma.
+        self._mark = "," if layout.separator == ";" else "."
+        self._first_ambiguous: tuple[int, str, str] | None = None  # its line, column and text
+        self._first_other: tuple[int, str] | None = None  # a number with the other decimal mark
 
     def __iter__(self) -> Iterator[list[str]]:
         """Yield trimmed cells, one for each column and then an empty one for absent columns."""
@@ -108,7 +112,9 @@ class Sheet:
         except InputError:
             raise
         except ValueError:
-            value = self._local_number(text, column)
+            plain, value = False, self._local_number(text, column)
+        if self._mark == "," and "." in text and plain:
+            self._note_other_mark(text)
         if low <= value <= high:
             return value
         if value > high:
@@ -123,7 +129,7 @@ class Sheet:
         return int(value)
 
     def fault(self, cause: str) -> InputError:
-        return InputError(f"{self.file}, line {self.line}: {cause}")
+        return InputError(f"{self.file}, {self.file.line_name(self.line)}: {cause}")
 
     def _raw_rows(self) -> "_csv.Reader":
         lines = islice(self.file.lines(), self.layout.lines_above, None)
@@ -157,43 +163,63 @@ class Sheet:
 
     def _local_number(self, text: str, column: str) -> float:
         """Read a number that has a decimal comma or grouped digits, or that may have."""
-        mark = _decimal_mark(text)
         if _AMBIGUOUS.fullmatch(text):
-            mark = self._usual_mark or self._presumed_mark(text, column)
-        elif mark is None:
+            mark = self._mark_of_ambiguous(text, column)
+        elif grouped := _GROUPED.fullmatch(text):
+            mark = grouped[2] or _OTHER_MARK.get(grouped[1], self._mark)
+        elif decimal := _DECIMAL.fullmatch(text):
+            mark = decimal[1]
+        else:
             raise self.fault(
                 f"{column} " + (f"is {text!r:.40}, not a number" if text else "is empty")
             )
+        if mark != self._mark:
+            self._note_other_mark(text)
         return float(re.sub(rf"[^\deE+{mark}-]", "", text).replace(",", "."))
 
-    @cached_property
-    def _usual_mark(self) -> str | None:
-        """The decimal mark of the first number that leaves no doubt about it."""
-        texts = (cells[index] for _, cells in self._rows() for index in self._numeric)
-        telling = (text for text in texts if "." in text or "," in text)
-        return next(filter(None, map(_decimal_mark, telling)), None)
+    def _mark_of_ambiguous(self, text: str, column: str) -> str:
+        """12.500 is a decimal under the table's own mark, or refused. No other cell settles it."""
+        if text[-4] == self._mark:
+            self._first_ambiguous = self._first_ambiguous or (self.line, column, text)
+            self._check_one_mark()
+        # A whole number has no decimals, so there only one reading is possible.
+        elif not column.endswith(("_mb", "count")) or text.endswith("000"):
+            cause = f"in a table with {self.layout.separator!r} between its columns"
+            raise self._ambiguity(self.line, column, text, cause)
+        return self._mark
 
-    def _presumed_mark(self, text: str, column: str) -> str:
-        """Go by the separator, if no number in the file settles the matter."""
-        mark = text[-4]
-        if column.endswith(("_mb", "count")) and not text.endswith("000"):
-            return "," if mark == "." else "."
-        if (mark == ",") == (self.layout.separator == ";"):
-            return mark
-        raise self.fault(
-            f"{column} is {text}, which could be {text.replace(mark, '')} or "
-            f"{float(text.replace(',', '.')):g}; write it without grouping, or with four decimals"
+    def _note_other_mark(self, text: str) -> None:
+        self._first_other = self._first_other or (self.line, text)
+        self._check_one_mark()
+
+    def _check_one_mark(self) -> None:
+        if self._first_ambiguous and self._first_other:
+            line, text = self._first_other
+            cause = f"since {self.file.line_name(line)} has {text:.40}"
+            raise self._ambiguity(*self._first_ambiguous, cause)
+
+    def _ambiguity(self, line: int, column: str, text: str, cause: str) -> InputError:
+        self.line, whole = line, text.replace(text[-4], "")
+        return self.fault(
+            f"{column} is {text}, which is ambiguous {cause}: it could be {whole} or "
+            f"{float(text.replace(',', '.')):g}. Write {whole} for the one, or {text}0 for the "
+            "other, or save the table with ',' between columns and '.' before decimals"
         )
 
 
-def _decimal_mark(text: str) -> str | None:
-    """Return the decimal mark that this number has or implies, if it leaves no doubt."""
-    if _AMBIGUOUS.fullmatch(text):
-        return None
-    if match := _GROUPED.fullmatch(text):
-        return match[2] or ("," if match[1] == "." else ".")
-    match = _DECIMAL.fullmatch(text)
-    return match[1] if match else None
+def write_table(
+    file: IO[str], columns: Sequence[str], rows: Iterable[Mapping[str, object]]
+) -> None:
+    """Write rows that `Sheet` reads back. A cell that a row lacks, or that is None, is empty."""
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(map(_written, columns))
+    writer.writerows([_written(row.get(name)) for name in columns] for row in rows)
+
+
+def _written(value: object) -> object:
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    return as_cell(value) if isinstance(value, str) and not _SIGNED.fullmatch(value) else value
 
 
 def _reader(lines: Iterable[str], separator: str) -> "_csv.Reader":

@@ -1,12 +1,14 @@
 """Streams a plain or gzipped file, within the limits on size."""
 
 import gzip
+import hashlib
 import io
 import os
 import unicodedata
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
@@ -17,14 +19,31 @@ from yarn_env.errors import InputError
 _CHUNK = 2**20
 
 
+@dataclass(frozen=True)
+class HeldText:
+    """The text of a table that was given as an object, and is read as a file would be."""
+
+    description: str
+    content: bytes = field(repr=False)
+
+    @cached_property
+    def name(self) -> str:
+        """The name under which it is saved beside results."""
+        return f"trace-{hashlib.sha256(self.content).hexdigest()[:12]}.csv"
+
+    def __str__(self) -> str:
+        return self.description
+
+
 class TextFile:
     """A file that has been found whole and within the limits, before anything parses it."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path)
+    def __init__(self, path: str | os.PathLike[str] | HeldText) -> None:
+        self.path = path if isinstance(path, HeldText) else Path(path)
         self.line_count = size = 0
         with self._open() as (stream, packed):
-            limits.check_limit(self.path.stat().st_size, limits.MAX_FILE_BYTES, "bytes", self)
+            if isinstance(self.path, Path):
+                limits.check_limit(self.path.stat().st_size, limits.MAX_FILE_BYTES, "bytes", self)
             while chunk := stream.read(_CHUNK):
                 size += len(chunk)
                 self.line_count += chunk.count(b"\n")
@@ -37,6 +56,12 @@ class TextFile:
 
     def __str__(self) -> str:
         return str(self.path)
+
+    def line_name(self, line: int) -> str:
+        """A held table's rows are counted as a data frame's are: from 0, without the header."""
+        if isinstance(self.path, Path):
+            return f"line {line}"
+        return f"row {line - 2}" if line > 1 else "its columns"
 
     @cached_property
     def head(self) -> str:
@@ -66,6 +91,10 @@ class TextFile:
     @contextmanager
     def _open(self) -> Iterator[tuple[Any, IO[bytes]]]:
         """Give the unpacked bytes, and the file beneath them."""
+        if isinstance(self.path, HeldText):
+            held = io.BytesIO(self.path.content)
+            yield held, held
+            return
         try:
             if self.path.exists() and not self.path.is_file():
                 raise InputError(f"{self}: expected a file, not a folder, pipe or device")
@@ -88,10 +117,12 @@ def printable(text: str) -> str:
     return text if text.isprintable() else repr(text)[1:-1]
 
 
-def stamp(path: Path | None) -> tuple[object, ...]:
+def stamp(path: Path | HeldText | None) -> tuple[object, ...]:
     """Return something that changes when the file, or a file in the folder, does."""
+    if not isinstance(path, Path):
+        return ()
     try:
-        files = [] if path is None else sorted(path.iterdir()) if path.is_dir() else [path]
+        files = sorted(path.iterdir()) if path.is_dir() else [path]
         states = [(file.name, file.stat()) for file in files if file.is_file()]
     except OSError:
         return ()  # The reader says what is wrong.

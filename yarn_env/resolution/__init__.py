@@ -1,14 +1,17 @@
 """Turns a scenario into a cluster, settings and a source of workloads."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
+from yarn_env.admission import Admission
 from yarn_env.read_only import freeze_fields
 from yarn_env.reading.text_file import stamp
 from yarn_env.resolution import defaults
+from yarn_env.resolution.admitted_load import admitted_chances
 from yarn_env.resolution.cluster_fit import ClusterFit
 from yarn_env.resolution.routing import Router
 from yarn_env.scenario.cluster import Cluster
@@ -33,6 +36,7 @@ class Resolved:
     skipped: Mapping[str, int]
     configured: Mapping[str, str]  # the properties of `hadoop_conf`, before any assumption
     _source: Generator | Replay
+    offered_load: float | None  # by a trace's admitted jobs, at their own pace
 
     def __post_init__(self) -> None:
         freeze_fields(self)
@@ -42,6 +46,11 @@ class Resolved:
     def held_out(self) -> bool:
         """Whether the splits share no job."""
         return isinstance(self._source, Generator) or self._source.held_out
+
+    @property
+    def overlap(self) -> float:
+        """The share of their jobs that two episodes have in common, on average."""
+        return 0.0 if isinstance(self._source, Generator) else self._source.overlap
 
     def workload(self, rng: np.random.Generator) -> Workload:
         return self._source.draw(rng)
@@ -54,10 +63,25 @@ def resolve(scenario: Scenario) -> Resolved:
 
 
 @lru_cache(maxsize=32)
-def _resolve(scenario: Scenario, _stamps: object) -> Resolved:
+def _resolve(scenario: Scenario, stamps: object) -> Resolved:
+    return _assemble(scenario, _admitted(scenario.for_load(), stamps))
+
+
+@lru_cache(maxsize=4)
+def _admitted(scenario: Scenario, _stamps: object) -> NDArray[np.float64] | None:
+    """Validation needs a cluster, whose size depends on what it admits. So a draft is made."""
+    draft = _assemble(scenario, None, is_draft=True)
+    return admitted_chances(draft._source, Admission(draft.settings, draft.cluster))
+
+
+def _assemble(
+    scenario: Scenario, admitted: NDArray[np.float64] | None, is_draft: bool = False
+) -> Resolved:
     configured = load_hadoop_conf(scenario.hadoop_conf) if scenario.hadoop_conf else {}
     trace = read_trace(scenario.trace, scenario.format) if scenario.trace else None
-    site = ClusterFit(scenario, configured, trace)
+    if trace and admitted is not None:
+        trace = replace(trace, admitted=admitted)
+    site = ClusterFit(scenario, configured, trace, is_draft)
     assumed = [*(trace.workload.assumed if trace else ()), *site.assumed]
     skipped = {**(trace.workload.skipped if trace else {}), **site.skipped}
 
@@ -82,6 +106,8 @@ def _resolve(scenario: Scenario, _stamps: object) -> Resolved:
         assumed += source.assumed
     else:
         hosts = [node.name for node in cluster.nodes]
-        source = Generator(scenario, site.capacity, hosts, router)
+        source = Generator(scenario, site.capacity, hosts, router, admitted)
     assumed += router.assumed(generated=not trace)
-    return Resolved(scenario, cluster, settings, tuple(assumed), skipped, configured, source)
+    return Resolved(
+        scenario, cluster, settings, assumed, skipped, configured, source, site.offered_load
+    )

@@ -18,10 +18,13 @@ _FEWEST_NODES = 2
 
 
 class ClusterFit:
-    """`capacity` and `stretch` shape the workload, so the scenario's `settings` never move them."""
+    """`capacity` and `stretch` shape the workload, so `settings` move them only by rejecting jobs.
+
+    A draft, made to find those jobs, is not held to limits that they alone may break.
+    """
 
     def __init__(
-        self, scenario: Scenario, configured: Mapping[str, str], trace: Trace | None
+        self, scenario: Scenario, configured: Mapping[str, str], trace: Trace | None, is_draft: bool
     ) -> None:
         self._scenario = scenario
         self.assumed: list[str] = []
@@ -32,7 +35,7 @@ class ClusterFit:
         size = Size(scenario.node_memory_mb or size.memory_mb, scenario.node_vcores or size.vcores)
         self._count = scenario.nodes
         if trace and not self._listed and not self._cluster_given:
-            self._count = nodes_for_load(trace, size, scenario.load)
+            self._count = nodes_for_load(trace, size, scenario.load, is_draft)
 
         self.cluster = self._build(size)
         if trace:
@@ -40,7 +43,8 @@ class ClusterFit:
         else:
             labels = [stage.label for kind in scenario.job_kinds for stage in kind.stages]
         self.capacity = usable_capacity(self.cluster, labels)
-        self.stretch = self._pace(trace, size) if trace else 1.0
+        self.offered_load = trace.busy_s(self.capacity) / trace.period_s if trace else None
+        self.stretch = self._pace(trace, size) if trace and not is_draft else 1.0
 
         own_size = defaults.node_size(scenario.settings, size)
         self._describe_sizes(own_size, own_size != size)
@@ -77,10 +81,13 @@ class ClusterFit:
     def _pace(self, trace: Trace, size: Size) -> float:
         """Return the factor by which arrival times are multiplied, and say what load results."""
         load, busy_s = self._scenario.load, trace.busy_s(self.capacity)
+        if trace.admitted is not None:
+            self.assumed.append("Jobs that validation rejects do not count as load.")
         nodes = f"{len(self.cluster.nodes):,} node{'s' if len(self.cluster.nodes) > 1 else ''}"
         if load and self._cluster_given and trace.span_s:
-            limits.check_limit(busy_s / load, limits.MAX_TIME_S, "seconds", "the rescaled arrivals")
             stretch = busy_s / load / trace.span_s
+            last_s = stretch * trace.workload.jobs["submit_ms"][-1] / 1000
+            limits.check_limit(last_s, limits.MAX_TIME_S, "seconds", "the rescaled arrivals")
             self.assumed.append(
                 f"Arrival times are multiplied by {stretch:.3g}, to offer load {load:g} to {nodes}."
             )
@@ -88,7 +95,7 @@ class ClusterFit:
         if not self._cluster_given:
             nodes = f"the {nodes} that it names" if self._listed else f"{nodes} of {size}"
         self.assumed.append(
-            f"At its own pace, the trace offers load {busy_s / trace.period_s:.2g} to {nodes}."
+            f"At its own pace, the trace offers load {self.offered_load:.2g} to {nodes}."
         )
         return 1.0
 
@@ -108,10 +115,10 @@ class ClusterFit:
             self.assumed.append(f"The cluster has {DEFAULT_NODES} nodes of {size}.")
 
 
-def nodes_for_load(trace: Trace, size: Size, load: float | None) -> int:
+def nodes_for_load(trace: Trace, size: Size, load: float | None, is_draft: bool) -> int:
     """Unless the user asked for a load, a trace that needs too many nodes gets the most allowed."""
     nodes = trace.busy_s(size) / trace.period_s / (load or DEFAULT_LOAD)
-    if load:
+    if load and not is_draft:
         limits.check_limit(nodes, limits.MAX_NODES, "nodes", f"the cluster sized for load {load:g}")
     return min(max(_FEWEST_NODES, math.floor(nodes + 0.5)), limits.MAX_NODES)
 

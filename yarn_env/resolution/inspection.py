@@ -66,7 +66,6 @@ def _trace(path: Path, format: str) -> dict[str, Any]:
     )
     recorded_ms = jobs["recorded_ms"][jobs["recorded_ms"] >= 0]
     share = "opportunistic_work_share" if trace.names_execution_types else "eligible_work_share"
-    load = trace.busy_s(capacity(resolved.cluster.nodes)) / trace.period_s
     facts = {
         "jobs": len(jobs),
         "stages": len(stages),
@@ -81,7 +80,7 @@ def _trace(path: Path, format: str) -> dict[str, Any]:
         ),
         "tasks_with_locality": int(groups["count"][groups["hosts"] > 0].sum(dtype=np.int64)),
         share: round(float(vcore_s[trace.may_be_opportunistic].sum() / vcore_s.sum()), 4),
-        "offered_load": float(f"{load:.3g}"),
+        "offered_load": float(f"{resolved.offered_load:.3g}"),
         "nodes": len(resolved.cluster.nodes),
     }
     for field in ("queue", "framework"):

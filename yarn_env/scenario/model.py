@@ -9,12 +9,21 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import tomli_w
-from pydantic import AfterValidator, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    ValidationError,
+    model_validator,
+)
 
 from yarn_env import limits
 from yarn_env.errors import InputError, unknown_keyword
 from yarn_env.read_only import frozen
+from yarn_env.reading.text_file import HeldText
 from yarn_env.scenario import option_tables
+from yarn_env.scenario.held_trace import hold
 from yarn_env.scenario.option_tables import NUMBER, Duration, Seconds, Sigma, TaskCount, TaskSize
 from yarn_env.scenario.settings.spelling import check_keys
 
@@ -29,6 +38,13 @@ Split = Literal["train", "validation", "test"]
 TraceFormat = Literal["csv", "sls", "rumen", "eagle", "rm-log", "alibaba-2017", "alibaba-2018"]
 # Absolute, so that a scenario means the same in a worker process or a saved run.
 Location = Annotated[Path, AfterValidator(lambda path: _absolute(path, Path()))]
+TraceSource = Annotated[
+    Path | HeldText,
+    PlainValidator(lambda trace: _trace_source(trace)),
+    PlainSerializer(
+        lambda trace: trace.name if isinstance(trace, HeldText) else str(trace), when_used="json"
+    ),
+]
 Slowdown = Annotated[float, Field(ge=1, le=100), NUMBER]
 
 
@@ -53,7 +69,7 @@ class Scenario(option_tables.OptionTable):
     opportunistic_share: Annotated[float, Field(ge=0, le=1), NUMBER] = Field(
         0.6, description="Share of jobs made opportunistic, unless a trace names execution types."
     )
-    trace: Location | None = Field(None, description="A trace to replay: a file or log folder.")
+    trace: TraceSource | None = Field(None, description="A trace to replay: a file or log folder.")
     format: TraceFormat | None = Field(None, description="The trace's format. Default: detected.")
     cluster: Location | None = Field(None, description="A topology file.")
     hadoop_conf: Location | None = Field(None, description="A Hadoop configuration folder or file.")
@@ -125,6 +141,26 @@ class Scenario(option_tables.OptionTable):
         0.0, description="Job-seconds charged for each wasted vcore-second."
     )
     event_log: bool = Field(False, description="Record each container's events.")
+    max_events: Annotated[int, Field(ge=1, le=2**31 - 1), NUMBER] | None = Field(
+        None, description="The event log keeps only the first so many. Default: all."
+    )
+
+    # The settings that say which jobs count as load, if they are not the scenario's own.
+    _load_settings: dict[str, str] | None = None
+
+    def loaded_like(self, other: "Scenario") -> Self:
+        """Return this scenario with the other's cluster size and pace, whatever jobs it rejects."""
+        paired, settings = self.model_copy(), other.for_load().settings
+        paired._load_settings = None if settings == self.settings else settings
+        return paired
+
+    def for_load(self) -> Self:
+        """Return the scenario whose rejected jobs do not count as load."""
+        if self._load_settings is None:
+            return self
+        other = self.model_copy(update={"settings": self._load_settings})
+        other._load_settings = None
+        return other
 
     @model_validator(mode="after")
     def _options_agree(self) -> Self:
@@ -227,6 +263,12 @@ def _read_toml(path: Path) -> dict[str, Any]:
     return options
 
 
+def _trace_source(trace: Any) -> Path | HeldText:
+    if isinstance(trace, str | os.PathLike):
+        return _absolute(trace, Path())
+    return trace if isinstance(trace, HeldText) else hold(trace)
+
+
 def _absolute(path: str | os.PathLike[str], folder: Path) -> Path:
     try:
         absolute = Path(os.path.abspath(folder / os.path.expanduser(path)))
@@ -254,7 +296,7 @@ def _explain(error: ValidationError) -> str:
     cause = _CAUSES.get(fault["type"], cause)
     if name == "candidates":
         cause += ", or 'all'"
-    if fault["type"] == "missing" or isinstance(fault["input"], Mapping):
+    if fault["type"] == "missing" or isinstance(fault["input"], Mapping) or name == "trace":
         return f"{name}: {cause}" if name else cause
     return f"{name}: {cause} (got {fault['input']!r:.80})"
 

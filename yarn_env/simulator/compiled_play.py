@@ -31,7 +31,6 @@ _PLAY = types.Tuple((_int, _float, _float, _int))(*[_int] * 5)
 
 
 # Both functions come as pointers, so one cached loop serves every policy.
-@cached
 def _steps(
     play: Any,
     policy: Policy,
@@ -59,9 +58,10 @@ def _steps(
 
 @cache
 def _compiled_steps() -> Any:
-    _steps.compile((*map(types.FunctionType, (_PLAY, _POLICY)), _int, _int, _int, *_POLICY.args))
-    _steps.disable_compile()
-    return _steps
+    steps = cached(_steps)  # a new one, since threads may come here together
+    steps.compile((*map(types.FunctionType, (_PLAY, _POLICY)), _int, _int, _int, *_POLICY.args))
+    steps.disable_compile()
+    return steps
 
 
 def _check(policy: Any) -> None:
@@ -81,7 +81,7 @@ def play(simulator: Simulator, policy: Policy, parameters: Any, steps: int) -> f
     if COMPILED:
         _check(policy)
     # An error cannot pass through a pointer to the kernels.
-    loop = getattr(_steps, "py_func", _steps) if KERNELS_CAN_RAISE else _compiled_steps()
+    loop = _steps if KERNELS_CAN_RAISE else _compiled_steps()
     step = simulator.play if KERNELS_CAN_RAISE else entry_points().play_pointer
     out = OutputBuffer(1, simulator.candidates)
     seen = out.renew()

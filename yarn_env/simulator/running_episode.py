@@ -50,6 +50,12 @@ class RunningEpisode:
         assert self.loaded
         return self.loaded
 
+    @property
+    def logged(self) -> int:
+        """How many entries of the event log are kept."""
+        entries = int(self.world.run.log_entries)
+        return min(entries, self.episode.setup.resolved.scenario.max_events or entries)
+
     def _house(self, counts: Counts) -> None:
         if counts != self._counts or not self._is_housed:
             self._is_housed = False
@@ -81,6 +87,8 @@ class RunningEpisode:
         """Grow the tables until no single event can overrun one."""
         w, had, fixed = self.world, self._counts, self.episode.setup.counts
         run, totals = w.run, w.totals
+        # Past `max_events`, entries overwrite each other in room for one more burst.
+        is_log_cut, run.log_entries = run.log_entries > self.logged, self.logged
         containers = _pool(
             had.containers,
             run.containers.touched,
@@ -102,7 +110,7 @@ class RunningEpisode:
             asks=asks,
             apps=apps,
             events=_enough(had.events, int(run.events), burst),
-            log_entries=_enough(had.log_entries, int(run.log_entries), log),
+            log_entries=_enough(had.log_entries, int(run.log_entries), log + is_log_cut * log),
             rejections=_enough(had.rejections, int(run.rejections), rejections),
         )
         self._house(counts)

@@ -158,7 +158,7 @@ def events(running: RunningEpisode) -> NDArray[Any]:
     w = running.world
     if not w.config.event_log:
         raise InputError("the event log is off: make the environment with event_log=True")
-    log = w.arrays["log"][: w.run.log_entries]
+    log = w.arrays["log"][: running.logged]
     # A task's first ask is logged, under its true time, only when it is about to be served.
     order = np.argsort(log["time_ms"], kind="stable")
     columns = {name: log[name][order] for name in log.dtype.names or ()}

@@ -12,7 +12,7 @@ from yarn_env import limits
 from yarn_env.errors import InputError
 from yarn_env.resources import DEFAULT_MB
 from yarn_env.workload.ranges import gather, starts
-from yarn_env.workload.table import GROUP, JOB, STAGE, Ask, Tenant, Workload
+from yarn_env.workload.table import GROUP, JOB, STAGE, Ask, Tenant, Workload, unique_names
 
 
 class WorkloadBuilder:
@@ -124,7 +124,7 @@ class WorkloadBuilder:
             tuple(self._asks),
             tuple(self._tenants),
             tuple(self._host_names),
-            self._unique_names(job_order),
+            unique_names([self._job_names[job] for job in job_order.tolist()]),
             [keys[stage][1] for stage in order.tolist()],
             dict(+self.skipped),
             tuple(self.assumed),
@@ -196,20 +196,6 @@ class WorkloadBuilder:
                 f"{self.place}: the stages of job '{self._job_names[job]}' wait for each other "
                 f"in a cycle: {' -> '.join(error.args[1]):.200}"
             ) from None
-
-    def _unique_names(self, order: NDArray) -> list[str]:
-        """Number the later jobs that share a name, since results are reported by name."""
-        names = [self._job_names[job] for job in order.tolist()]
-        if len(taken := set(names)) == len(names):
-            return names
-        uses: Counter[str] = Counter()
-        for index, name in enumerate(names):
-            uses[name] += 1
-            if uses[name] > 1:
-                while f"{name}#{uses[name]}" in taken:
-                    uses[name] += 1
-                names[index] = f"{name}#{uses[name]}"
-        return names
 
 
 def _ranks(order: NDArray, size: int) -> NDArray[np.int32]:

@@ -31,9 +31,15 @@ class Generator:
     """
 
     def __init__(
-        self, scenario: Scenario, capacity: Size, hosts: Sequence[str], route: Route
+        self,
+        scenario: Scenario,
+        capacity: Size,
+        hosts: Sequence[str],
+        route: Route,
+        admitted: NDArray | None,
     ) -> None:
         self._scenario = scenario
+        self._admitted = admitted  # by ask; None if all are
         classes = _classes(scenario)
         templates = [(stage, chosen) for kind, chosen, _ in classes for stage in kind.stages]
         self._classes = np.repeat(np.arange(len(classes)), [count for *_, count in classes])
@@ -53,6 +59,7 @@ class Generator:
         )
 
         sizes = [_inherit(stage, scenario, "sizes") for stage, _ in templates]
+        self._sizes = list(map(len, sizes))
         self._asks = tuple(
             _ask(stage, size, chosen)
             for (stage, chosen), choices in zip(templates, sizes, strict=True)
@@ -65,6 +72,10 @@ class Generator:
         self._cluster_share = np.array([(ask.memory_mb, ask.vcores) for ask in self._asks]).clip(1)
         self._cluster_share = self._cluster_share / capacity
         self._check_size(np.repeat([count for *_, count in classes], self._stages))
+
+    def asks_with_tenants(self) -> list[tuple[Ask, Tenant]]:
+        tenants = np.arange(len(self._tenants)).repeat(self._stages).repeat(self._sizes)
+        return [(ask, self._tenants[at]) for ask, at in zip(self._asks, tenants, strict=True)]
 
     def draw(self, rng: np.random.Generator) -> Workload:
         jobs = np.empty(len(self._classes), JOB)
@@ -98,6 +109,8 @@ class Generator:
         hosts = self._prefer_hosts(rng, groups, self._hosts[template], tasks)
 
         work_ms = np.add.reduceat(groups["duration_ms"], first_group)
+        if self._admitted is not None:  # a job that validation rejects is no load
+            work_ms = work_ms * np.minimum.reduceat(self._admitted[ask], first_stage)[job]
         jobs["submit_ms"] = self._arrivals_ms(rng, (work_ms @ self._cluster_share[ask]).max())
         parents = has_parent.nonzero()[0] - 1
         return Workload(

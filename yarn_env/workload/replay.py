@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import cycle
 
@@ -30,10 +30,11 @@ class Replay:
     ) -> None:
         self.assumed: list[str] = []
         workload = trace.workload
-        total = len(workload.jobs)
+        self.total_jobs = total = len(workload.jobs)
         self._length = min(scenario.jobs or total, total)
         self._first_jobs = window_starts(total, self._length)[scenario.split]
         self.held_out = 3 * self._length <= total
+        self.overlap = mean_overlap(len(self._first_jobs), self._length)
         self._describe_windows(scenario, total)
 
         self._eligible = trace.may_be_opportunistic
@@ -60,7 +61,7 @@ class Replay:
         )
         self._fixed: Workload | None = None
         if self._length == total and (self._share in (None, 0, 1) or not self._eligible.any()):
-            self._fixed = self._give_types(self._whole, self._eligible, np.random.default_rng(0))
+            self._fixed = self._give_types(self._whole, self._eligible, self._share)
 
     def draw(self, rng: np.random.Generator) -> Workload:
         if self._fixed:
@@ -68,16 +69,29 @@ class Replay:
         first = self._first_jobs[rng.integers(len(self._first_jobs))]
         workload = window(self._whole, first, self._length)
         first_stage = self._whole.jobs["first_stage"][first]
-        return self._give_types(workload, self._eligible[first_stage:][: len(workload.stages)], rng)
+        eligible = self._eligible[first_stage:][: len(workload.stages)]
+        return self._give_types(workload, eligible, self._share, rng)
+
+    def extremes(self) -> Iterator[tuple[float, Workload]]:
+        """Yield the whole trace with each way of typing a job, after how likely that way is."""
+        if self._share is None:
+            yield 1.0, self._give_types(self._whole, self._eligible, None)
+            return
+        for share, chance in ((0, 1 - self._share), (1, self._share)):
+            yield chance, self._give_types(self._whole, self._eligible, share)
 
     def _give_types(
-        self, workload: Workload, eligible: NDArray[np.bool_], rng: np.random.Generator
+        self,
+        workload: Workload,
+        eligible: NDArray[np.bool_],
+        share: float | None,
+        rng: np.random.Generator | None = None,
     ) -> Workload:
         jobs, stages = workload.jobs.copy(), workload.stages
         chosen = np.logical_or.reduceat(eligible, jobs["first_stage"])
-        if self._share is not None:
-            able = rng.permutation(chosen.nonzero()[0])
-            chosen[able[math.floor(self._share * len(able) + 0.5) :]] = False
+        if share is not None:
+            able = rng.permutation(chosen.nonzero()[0]) if rng else chosen.nonzero()[0]
+            chosen[able[math.floor(share * len(able) + 0.5) :]] = False
             stages = stages.copy()
             stages["ask"] = 2 * stages["ask"] + (eligible & chosen[stages["job"]])
         jobs["tenant"] = 2 * jobs["tenant"] + chosen
@@ -166,6 +180,12 @@ def window_starts(total: int, length: int) -> dict[Split, range]:
         "validation": range(total - 2 * held_out, last - held_out + 1),
         "test": range(total - held_out, last + 1),
     }
+
+
+def mean_overlap(starts: int, length: int) -> float:
+    """Return the share of its jobs that a window has in common with another, on average."""
+    gaps = np.arange(1, min(starts, length))
+    return float(starts + 2 * (starts - gaps) @ (1 - gaps / length)) / starts**2
 
 
 def window(workload: Workload, first: int, length: int) -> Workload:

@@ -1,6 +1,7 @@
 """The workload as read-only arrays: jobs hold stages, and stages hold groups of like tasks."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +15,8 @@ from yarn_env.read_only import freeze_fields
 from yarn_env.resources import DEFAULT_MB, ExecutionType
 
 JOB, STAGE, GROUP = map(dtype_of, (Job, Stage, Group))
+# In a trace, an empty cell leaves the label unset. This is how YARN's web pages name the empty one.
+DEFAULT_PARTITION = "<DEFAULT_PARTITION>"
 
 
 @dataclass(frozen=True)
@@ -86,3 +89,68 @@ class Workload:
 
     def job_name(self, job: int) -> str:
         return f"job-{job}" if self.job_names is None else self.job_names[job]
+
+    def trace_columns(self) -> list[str]:
+        """Return the columns of a CSV trace that some row fills."""
+        used = dict.fromkeys(["duration_s", "count", *["hosts"] * bool(self.groups["hosts"].any())])
+        for cells in self._stage_cells():
+            used |= {name: None for name, value in cells.items() if value not in (None, "")}
+        return list(used)
+
+    def trace_rows(self) -> Iterator[dict[str, object]]:
+        """Yield the rows of a CSV trace that reads back as these jobs: one for each group."""
+        for stage, cells in zip(self.stages, self._stage_cells(), strict=True):
+            groups = self.groups[stage["first_group"] :][: stage["groups"]]
+            for duration_ms, count, first, hosts in groups.tolist():
+                names = " ".join(self.host_names[host] for host in self.hosts[first:][:hosts])
+                yield cells | {"duration_s": duration_ms / 1000, "count": count, "hosts": names}
+
+    def _stage_cells(self) -> Iterator[dict[str, object]]:
+        asks = [_ask_cells(ask) for ask in self.asks]
+        # A resampled future may draw one job twice.
+        job_names = unique_names([self.job_name(job) for job in range(len(self.jobs))])
+        for index, (job, ask, _, _, first_parent, parents) in enumerate(self.stages.tolist()):
+            submit_ms, first_stage, _, tenant, recorded_ms = self.jobs[job].tolist()
+            stage, *after = (
+                self.stage_names[stage] if self.stage_names else f"stage-{stage - first_stage}"
+                for stage in (index, *self.parents[first_parent:][:parents])
+            )
+            yield {
+                "job": job_names[job],
+                "stage": stage,
+                "after": ";".join(dict.fromkeys(after)),
+                "submit_s": submit_ms / 1000,
+                "recorded_s": recorded_ms / 1000 if recorded_ms >= 0 else None,
+                **asks[ask],
+                **vars(self.tenants[tenant]),
+            }
+
+
+def _ask_cells(ask: Ask) -> dict[str, object]:
+    cells = vars(ask) | {
+        "label": DEFAULT_PARTITION if ask.label == "" else ask.label,
+        "resources": " ".join(f"{name}={amount}" for name, amount in ask.resources),
+        "tags": " ".join(ask.tags),
+    }
+    if update := ask.update:
+        cells |= {
+            "update": update.kind,
+            "update_after_s": update.after_ms / 1000,
+            "update_memory_mb": update.memory_mb or None,
+            "update_vcores": update.vcores or None,
+        }
+    return cells
+
+
+def unique_names(names: list[str]) -> list[str]:
+    """Number the later jobs that share a name, since results are reported by name."""
+    if len(taken := set(names)) == len(names):
+        return names
+    uses: Counter[str] = Counter()
+    for index, name in enumerate(names):
+        uses[name] += 1
+        if uses[name] > 1:
+            while f"{name}#{uses[name]}" in taken:
+                uses[name] += 1
+            names[index] = f"{name}#{uses[name]}"
+    return names

@@ -19,6 +19,8 @@ class Trace:
     format: str
     workload: Workload
     cluster: Cluster | None = None  # if the file names its nodes; a size of 0 is unknown
+    # How likely validation is to admit each job, which counts as load only so far. None: all do.
+    admitted: NDArray[np.float64] | None = None
 
     @property
     def recorded(self) -> bool:
@@ -44,13 +46,19 @@ class Trace:
 
     @cached_property
     def demand(self) -> NDArray[np.float64]:
-        """The MB-seconds and vcore-seconds of all tasks."""
+        """The MB-seconds and vcore-seconds of all admitted tasks."""
         sizes = np.array([(ask.memory_mb, ask.vcores) for ask in self.workload.asks]).clip(1)
-        return self.stage_work_s @ sizes[self.workload.stages["ask"]]
+        work_s = self.stage_work_s
+        if self.admitted is not None:
+            work_s = work_s * self.admitted[self.workload.stages["job"]]
+        return work_s @ sizes[self.workload.stages["ask"]]
 
     @property
     def span_s(self) -> float:
-        return float(self.workload.jobs["submit_ms"][-1]) / 1000
+        return float(np.ptp(self._of_admitted(self.workload.jobs["submit_ms"]))) / 1000
+
+    def _of_admitted(self, by_job: NDArray[np.int64]) -> NDArray[np.int64]:
+        return by_job if self.admitted is None else by_job[self.admitted > 0]
 
     @cached_property
     def period_s(self) -> float:
@@ -62,7 +70,7 @@ class Trace:
         workload = self.workload
         first_groups = workload.stages["first_group"][workload.jobs["first_stage"]]
         longest_ms = np.maximum.reduceat(workload.groups["duration_ms"], first_groups)
-        return max(self.span_s, float(longest_ms.mean()) / 1000)
+        return max(self.span_s, float(self._of_admitted(longest_ms).mean()) / 1000)
 
     def busy_s(self, capacity: Size) -> float:
         """Return for how long the tasks would fill the scarcer of these MB and vcores."""

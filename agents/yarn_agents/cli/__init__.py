@@ -1,21 +1,37 @@
 """The `yarn-env` command: its entry point, and how it ends."""
 
 import io
+import signal
 import sys
 from collections.abc import Sequence
 
 BAD_INPUT = 2
 INTERRUPTED = 130
+TERMINATED = 143
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+    # Python's default would skip all clean-up: of workers, half-written files and locks.
+    before = signal.signal(signal.SIGTERM, _terminate)
     try:
         _run(arguments)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
+    except _Terminated:
+        sys.exit(TERMINATED)
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+class _Terminated(BaseException):
+    """Not a `SystemExit`, which passes for a policy's own failure while one is imported."""
+
+
+def _terminate(*_: object) -> None:
+    raise _Terminated
 
 
 def _run(arguments: Sequence[str] | None) -> None:

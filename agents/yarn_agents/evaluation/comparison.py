@@ -29,6 +29,8 @@ RIVALS = (
 )  # of any claim of a win
 DEFAULT_POLICIES = (*RIVALS, "pretrained")
 DRAWN_EPISODE_TASKS = 150_000
+# Long tasks are shed and asked for again without end, so the tasks do not bound the events.
+DRAWN_EVENTS = 1_000_000
 
 
 def compare(
@@ -64,10 +66,10 @@ def compare(
     """
     contenders = read_contenders(policies)
     baseline = _choose_baseline(contenders, baseline)
-    plan = make_plan(options, episodes, seed, out, overwrite, Workers(workers, ray))
-    comparison = score(contenders, plan, baseline)
-    if plan.out:
-        output_folder.save(comparison, plan.out)
+    with make_plan(options, episodes, seed, out, overwrite, Workers(workers, ray)) as plan:
+        comparison = score(contenders, plan, baseline)
+        if plan.out:
+            output_folder.save(comparison, plan.out)
     return comparison
 
 
@@ -105,12 +107,16 @@ def _play(contenders: Sequence[Contender], plan: ComparisonPlan) -> dict[str, Co
     timelines: list[Timeline | None] = [None] * len(contenders)
     if plan.out:
         # An event log is large, so only one more episode each keeps one, and not a long one.
-        logged = vary(shortened(plan.scenario, DRAWN_EPISODE_TASKS), event_log=True)
+        short = shortened(plan.scenario, DRAWN_EPISODE_TASKS)
+        logged = vary(short, event_log=True, max_events=DRAWN_EVENTS)
         drawn = [lineup(each, logged, each.players[0]) for each in contenders]
-        played = play_lineups(drawn, plan.seeds[:1], plan.workers, label="Drawing an episode")
+        played = play_lineups(
+            drawn, plan.seeds[:1], plan.workers, label="Drawing an episode", draw=True
+        )
         timelines = [episodes[0].timeline for episodes in played]
+    overlap = resolve(plan.scenario).overlap
     return {
-        contender.name: ContenderResults([next(runs) for _ in contender.players], timeline)
+        contender.name: ContenderResults([next(runs) for _ in contender.players], timeline, overlap)
         for contender, timeline in zip(contenders, timelines, strict=True)
     }
 

@@ -1,13 +1,16 @@
 """Checks what a comparison is asked to do, before any long work starts."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from yarn_agents.arguments import MAX_EPISODES, MAX_SEED, out_folder
+from yarn_agents.arguments import MAX_EPISODES, MAX_SEED
 from yarn_agents.evaluation.playing.scenarios import episode_tasks, is_whole_trace, vary
 from yarn_agents.evaluation.reporting import output_folder
+from yarn_agents.out_folders import given_folder
 from yarn_agents.workers import Workers
 from yarn_env import InputError
 from yarn_env.errors import whole_number
@@ -28,6 +31,7 @@ class ComparisonPlan:
     workers: Workers
 
 
+@contextmanager
 def make_plan(
     options: dict[str, Any],
     episodes: int | None,
@@ -35,7 +39,8 @@ def make_plan(
     out: str | os.PathLike[str] | None,
     overwrite: bool,
     workers: Workers,
-) -> ComparisonPlan:
+) -> Iterator[ComparisonPlan]:
+    """The plan's folder is ours until the block ends."""
     scenario, *others = make_scenarios(**options)
     if others:
         raise InputError("a comparison takes one scenario; only training takes a mixture")
@@ -47,9 +52,10 @@ def make_plan(
         episodes = _default_episodes(resolved)
     episodes = whole_number("episodes", episodes, 1, MAX_EPISODES)
     workers.connect()
-    if folder := out_folder(out):
-        output_folder.claim_folder(folder, overwrite)
-    return ComparisonPlan(scenario, range(seed, seed + episodes), folder, workers)
+    with given_folder(out) as folder:
+        if folder and not overwrite:
+            output_folder.check_no_results(folder)
+        yield ComparisonPlan(scenario, range(seed, seed + episodes), folder, workers)
 
 
 def _default_episodes(resolved: Resolved) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 from xml.sax.saxutils import escape
 
 from yarn_agents.evaluation.comparison import score
-from yarn_agents.evaluation.plan import make_plan
+from yarn_agents.evaluation.plan import ComparisonPlan, make_plan
 from yarn_agents.evaluation.playing import hadoop_contenders
 from yarn_agents.evaluation.playing.contenders import read_contenders
 from yarn_agents.evaluation.playing.scenarios import why_it_cannot_run
@@ -40,7 +40,14 @@ def tune(
     The arguments are `compare`'s; `episodes` and `seed` choose the confirming episodes. The result
     also has `["search"]["properties"]`, the best with the feature on, and `["recommendation"]`.
     """
-    plan = make_plan(options, episodes, seed, out, overwrite, Workers(workers, ray))
+    with make_plan(options, episodes, seed, out, overwrite, Workers(workers, ray)) as plan:
+        comparison = _compare_on_with_off(plan)
+        if plan.out:
+            output_folder.save(comparison, plan.out)
+    return comparison
+
+
+def _compare_on_with_off(plan: ComparisonPlan) -> Comparison:
     contenders = read_contenders([hadoop_contenders.OFF, hadoop_contenders.TUNED])
     notes = []
     rivals = [hadoop_contenders.LEAST_LOADED]
@@ -53,12 +60,9 @@ def tune(
         else:
             contenders.insert(1, rival)
     comparison = score(contenders, plan, baseline=hadoop_contenders.OFF)
-    comparison = replace(
+    return replace(
         comparison, notes=[*notes, *comparison.notes], recommendation=recommend(comparison)
     )
-    if plan.out:
-        output_folder.save(comparison, plan.out)
-    return comparison
 
 
 def recommend(comparison: Comparison) -> dict[str, Any]:
@@ -92,15 +96,19 @@ def recommend(comparison: Comparison) -> dict[str, Any]:
 
 def _decide(comparison: Comparison) -> tuple[bool, str]:
     on, off = "Turn opportunistic containers on", "Leave opportunistic containers off"
-    ratio = comparison.speedup(hadoop_contenders.TUNED, hadoop_contenders.OFF)
+    ratio = comparison.speedup(hadoop_contenders.TUNED, hadoop_contenders.OFF, "objective")
     if ratio is None:
         return False, (
             f"{off} for now: the two cannot be compared, because some jobs were rejected or did"
             " not finish. Mend the cause that is named above, and tune again."
         )
+    gain, loss = f"jobs finish {wording.times(ratio)} as fast", "jobs take longer"
+    if (name := wording.objective(comparison)) != "JCT":
+        gain = f"the mean {name} improves {wording.times(ratio)}"
+        loss = f"the mean {name} is higher"
     if ratio["low"] > 1 and ratio["mean"] >= WORTHWHILE_SPEEDUP:
-        return True, f"{on}: with the settings below, jobs finish {wording.times(ratio)} as fast."
-    outcome = "jobs take longer" if ratio["high"] < 1 else "there is no clear gain"
+        return True, f"{on}: with the settings below, {gain}."
+    outcome = loss if ratio["high"] < 1 else "there is no clear gain"
     return False, f"{off}: even with the best settings, {outcome}."
 
 

@@ -10,6 +10,7 @@ from yarn_agents.learning.learners.plan import Plan
 from yarn_agents.learning.plan import LOG_FOLDER, RUN_FILES
 from yarn_agents.policies import run_folder
 from yarn_agents.workers import Workers
+from yarn_env.whole_files import write_bytes
 
 Files = dict[str, bytes]
 
@@ -57,4 +58,4 @@ def _pack(folder: Path) -> Files:
 def _unpack(files: Files, folder: Path) -> None:
     (folder / LOG_FOLDER).mkdir(exist_ok=True)
     for name, content in files.items():
-        run_folder.write_file(folder / name, content)
+        write_bytes(folder / name, content)

@@ -25,6 +25,7 @@ from yarn_agents.policies import run_folder
 from yarn_agents.policies.compiled import Array
 from yarn_agents.policies.network import Weights
 from yarn_agents.policies.saved_columns import Features
+from yarn_env.whole_files import write_bytes
 
 CHECKPOINTS = 6
 # Closer checkpoints would differ by less than the noise of their validation.
@@ -72,14 +73,10 @@ class _Keeper:
         self.run.validation.append(score)
         # The record goes last, so that it never describes files which are not there yet.
         if self.run.best is score:
-            run_folder.write_file(
-                self.folder / run_folder.POLICY_FILE, safetensors.numpy.save(weights)
-            )
-        run_folder.write_file(
-            self.folder / CHECKPOINT_FILE, safetensors.numpy.save(learner.state())
-        )
+            write_bytes(self.folder / run_folder.POLICY_FILE, safetensors.numpy.save(weights))
+        write_bytes(self.folder / CHECKPOINT_FILE, safetensors.numpy.save(learner.state()))
         record = self.run.model_dump_json(indent=2) + "\n"
-        run_folder.write_file(self.folder / run_folder.RUN_FILE, record.encode())
+        write_bytes(self.folder / run_folder.RUN_FILE, record.encode())
         self.log.record("validation/speedup", speedup)
         self.log.dump(steps)
         return score
@@ -125,7 +122,7 @@ def train_run(plan: Plan, run: run_folder.Run, folder: Path, animate: bool) -> N
             learner.resume(folder / CHECKPOINT_FILE, run_folder.read_run(folder).features)
             # The record will name today's columns, even if these weights stay the best.
             best = safetensors.numpy.save(run_folder.load_weights(folder))
-            run_folder.write_file(folder / run_folder.POLICY_FILE, best)
+            write_bytes(folder / run_folder.POLICY_FILE, best)
         else:
             learner.start(_first_weights(plan, run.steps, seed))
             # Fine-tuning then never ends worse than it began. New weights are not worth scoring.

@@ -1,6 +1,5 @@
 """`train`: settles the arguments and the folder, then trains each seed."""
 
-import itertools
 import os
 import re
 import sys
@@ -8,17 +7,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from yarn_agents.arguments import MAX_SEED, out_folder
+from yarn_agents.arguments import MAX_SEED
 from yarn_agents.evaluation.playing.scenarios import why_it_cannot_run
 from yarn_agents.evaluation.reporting import output_folder
 from yarn_agents.learning.dispatch import train_all
 from yarn_agents.learning.extra import require_train_extra
 from yarn_agents.learning.plan import DEFAULT_STEPS, clear_run, holds_run, make_plan, new_run
+from yarn_agents.out_folders import given_folder, new_folder
 from yarn_agents.policies import run_folder
 from yarn_agents.workers import Workers
 from yarn_env import InputError
 from yarn_env.errors import whole_number
-from yarn_env.scenario.model import Scenario, make_scenarios
+from yarn_env.reading.text_file import HeldText
+from yarn_env.scenario.model import Scenario, make_scenario, make_scenarios
 
 MAX_STEPS = 10**12
 MAX_SEEDS = 1000
@@ -70,46 +71,70 @@ def train(
     where = Workers(workers, ray)
     if resume and (overwrite or out is None):
         raise InputError("--resume needs the run's folder in --out, and excludes --overwrite")
-    folder = out_folder(out)
-    has_run = folder is not None and any(map(holds_run, _places(folder)))
-    if has_run and not (resume or overwrite):
-        raise InputError(
-            f"{folder} already holds a run. Choose another folder, or pass --resume or --overwrite"
-        )
-    saved = _read_saved(folder) if folder and resume else {}
-    if saved:
-        first = next(iter(saved.values()))
-        scenario = first.scenarios if scenario is None else scenario
-        algorithm, init = algorithm or first.algorithm, init or first.init
-        steps = first.steps if steps is None else steps
+    claim = given_folder(out)
+    if out is None:
+        claim = new_folder(DEFAULT_PARENT, _recipe(algorithm, init, steps)["algorithm"])
+    with claim as folder:
+        assert folder
+        has_run = any(map(holds_run, _places(folder)))
+        if has_run and not (resume or overwrite):
+            raise InputError(
+                f"{folder} already holds a run. Choose another folder, or pass --resume or"
+                " --overwrite"
+            )
+        saved = _read_saved(folder) if resume else {}
+        if saved:
+            first = next(iter(saved.values()))
+            scenario = first.scenarios if scenario is None else scenario
+            algorithm, init = algorithm or first.algorithm, init or first.init
+            steps = first.steps if steps is None else steps
 
-    recipe = _recipe(algorithm, init, steps)
-    scenarios = make_scenarios(scenario=scenario, **options)
-    folder = folder or _new_folder(recipe["algorithm"])
-    wanted = {
-        place: new_run(scenarios, seed=own, **recipe)
-        for place, own in _seeds_by_place(folder, seed, seeds, saved).items()
-    }
+        recipe = _recipe(algorithm, init, steps)
+        scenarios = make_scenarios(scenario=scenario, **options)
+        wanted = _runs(
+            folder, scenarios, _seeds_by_place(folder, seed, seeds, saved), recipe, saved
+        )
+        # A run that has a checkpoint no longer needs what it started from.
+        plan = make_plan(scenarios, None if len(saved) == len(wanted) else recipe["init"], quiet)
+        for each in scenarios:
+            if reason := why_it_cannot_run(each):
+                raise InputError(reason)
+        where.connect()
+        if not (overwrite or has_run):
+            output_folder.check_no_results(folder)
+
+        # Nothing above has changed a file.
+        if overwrite:
+            _clear(folder)
+        for each in scenarios:
+            output_folder.save_held_trace(each, folder)
+        if resume and not saved and not quiet:
+            print(f"{folder} holds no checkpoint, so training starts afresh.", file=sys.stderr)
+        train_all(plan, wanted, where)
+    return folder
+
+
+def _runs(
+    folder: Path,
+    scenarios: list[Scenario],
+    seeds: dict[Path, int],
+    recipe: dict[str, Any],
+    saved: dict[Path, run_folder.Run],
+) -> dict[Path, run_folder.Run]:
+    """Return the record of each run, by its folder, with the scores that it already has."""
+    recorded = [
+        make_scenario(scenario=each, trace=folder / each.trace.name, format=each.format)
+        if isinstance(each.trace, HeldText)
+        else each
+        for each in scenarios
+    ]
+    wanted = {place: new_run(recorded, seed=own, **recipe) for place, own in seeds.items()}
     if folder not in wanted:
         _check_no_other_run(folder)
     for place, run in saved.items():
-        _check_same(place, run, wanted.get(place), scenarios)
+        _check_same(place, run, wanted.get(place), recorded)
         wanted[place].validation = run.validation
-    # A run that has a checkpoint no longer needs what it started from.
-    plan = make_plan(scenarios, None if len(saved) == len(wanted) else recipe["init"], quiet)
-    for each in scenarios:
-        if reason := why_it_cannot_run(each):
-            raise InputError(reason)
-    where.connect()
-
-    # Nothing above has changed a file.
-    output_folder.claim_folder(folder, overwrite or has_run)
-    if overwrite:
-        _clear(folder)
-    if resume and not saved and not quiet:
-        print(f"{folder} holds no checkpoint, so training starts afresh.", file=sys.stderr)
-    train_all(plan, wanted, where)
-    return folder
+    return wanted
 
 
 def _recipe(
@@ -127,11 +152,6 @@ def _recipe(
         "init": None if init is None else os.fspath(init),
         "steps": whole_number("steps", steps, 1, MAX_STEPS),
     }
-
-
-def _new_folder(algorithm: str) -> Path:
-    folders = (DEFAULT_PARENT / f"{algorithm}-{number}" for number in itertools.count(1))
-    return next(folder for folder in folders if not os.path.lexists(folder))
 
 
 def _seed_folders(folder: Path) -> dict[Path, int]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from yarn_env.errors import InputError
-from yarn_env.reading.text_file import TextFile, stamp
+from yarn_env.reading.text_file import HeldText, TextFile, stamp
 from yarn_env.scenario.topology import topology_format
 from yarn_env.workload.formats import alibaba, csv_trace, eagle, rm_log, rumen, sls
 from yarn_env.workload.trace import Trace
@@ -32,9 +32,10 @@ FORMATS = {
 }
 
 
-def read_trace(path: str | os.PathLike[str], format: str | None = None) -> Trace:
+def read_trace(path: str | os.PathLike[str] | HeldText, format: str | None = None) -> Trace:
     """Read a file, or a folder of ResourceManager logs. An unchanged one is read only once."""
-    return _read(Path(path), format, stamp(Path(path)))
+    source = path if isinstance(path, HeldText) else Path(path)
+    return _read(source, format, stamp(source))
 
 
 def trace_format(file: TextFile) -> str | None:
@@ -55,13 +56,15 @@ def refusal(file: TextFile) -> InputError:
 
 
 @lru_cache(maxsize=4)
-def _read(path: Path, format: str | None, _stamp: object) -> Trace:
+def _read(path: Path | HeldText, format: str | None, _stamp: object) -> Trace:
     if format is not None and format not in FORMATS:
         raise InputError(f"format '{format}' is not one of {', '.join(FORMATS)}")
-    if os.path.isdir(path) and format in (None, "rm-log"):
+    if isinstance(path, Path) and os.path.isdir(path) and format in (None, "rm-log"):
         return rm_log.read_folder(path)
     file = TextFile(path)
     format = format or trace_format(file)
+    if format is None and isinstance(path, HeldText):
+        format = "csv"  # whose reader names the columns that are missing
     if format is None and topology_format(file):
         raise InputError(f"{file}: this is a topology, not a trace; give it as the cluster")
     if format is None:

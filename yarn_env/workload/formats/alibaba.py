@@ -31,7 +31,6 @@ _NAMES = {
     "memory": ("plan_mem", "normalized_memory_requested_per_instance_in_the_task"),
 }
 _COLUMN_OF = {name: column for column, names in _NAMES.items() for name in names}
-_NUMERIC = ("start", "end", "duration", "count", "cpu", "memory")
 _STATUSES = {"terminated", "waiting", "running", "failed", "ready", "cancelled", "interrupted"}
 
 # Memory is published as a share of a machine, whose size is not. We give it 2 GB for each core.
@@ -117,8 +116,7 @@ class _Reader:
             )
         self.format = format
         self.columns = [_COLUMN_OF.get(name, name) for name in layout.columns]
-        numeric = [name for name in layout.columns if _COLUMN_OF.get(name, name) in _NUMERIC]
-        self.sheet = Sheet(file, layout, numeric)
+        self.sheet = Sheet(file, layout)
         rows = self.sheet.glance(self.columns.index("job"), self.columns.index("count"))
         check_totals(file, count_rows(rows))
         self.builder = WorkloadBuilder(file)

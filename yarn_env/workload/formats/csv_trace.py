@@ -14,7 +14,7 @@ from yarn_env.reading.text_file import TextFile, printable
 from yarn_env.resources import DEFAULT_MB, INT_MAX, ExecutionType
 from yarn_env.workload.builder import WorkloadBuilder
 from yarn_env.workload.formats.size_check import check_totals, count_rows
-from yarn_env.workload.table import Ask, Tenant, Update
+from yarn_env.workload.table import DEFAULT_PARTITION, Ask, Tenant, Update
 from yarn_env.workload.trace import Trace
 
 REQUIRED = ("job", "submit_s", "duration_s")
@@ -24,10 +24,7 @@ ASK_COLUMNS = (
     *("tags", "constraint", "update", "update_after_s", "update_memory_mb", "update_vcores"),
 )
 COLUMNS = (*REQUIRED, "count", "stage", "after", "hosts", *ASK_COLUMNS, *JOB_COLUMNS)
-# An empty cell leaves the label unset. This is how YARN's web pages name the empty label.
-DEFAULT_PARTITION = "<DEFAULT_PARTITION>"
 
-_NUMERIC = [name for name in COLUMNS if name.endswith(("_s", "_mb", "vcores", "count"))]
 _TOTALS = {
     f"{grand}{word}{colon}"
     for grand in ("", "grand ")
@@ -48,7 +45,7 @@ def read(file: TextFile) -> Trace:
     layout = recognise(file, 3) or recognise(file) or recognise(file, 1)
     if layout is None:
         raise InputError(f"{file}: no header names the columns {', '.join(REQUIRED)}")
-    sheet = Sheet(file, layout, _NUMERIC)
+    sheet = Sheet(file, layout)
     rows = sheet.glance(sheet.index("job"), sheet.index("count"))
     check_totals(file, count_rows(row for row in rows if row[0].lower() not in _TOTALS))
     reader = _Reader(sheet)

@@ -51,6 +51,7 @@ def play_lineups(
     *,
     label: str,
     keep_jobs: bool = False,
+    draw: bool = False,
 ) -> list[list[EpisodeResult]]:
     """Return each lineup's episodes in order of seed."""
     if not lineups:
@@ -58,7 +59,7 @@ def play_lineups(
     tasks = episode_tasks(resolve(lineups[0].scenario))
     shared = [resolve(lineup.scenario) for lineup in lineups]
     batches = [
-        EpisodeBatch(lineup.name, index, lineup.player, part, keep_jobs)
+        EpisodeBatch(lineup.name, index, lineup.player, part, keep_jobs, draw)
         for index, lineup in enumerate(lineups)
         for part in _divide(seeds, _batch_size(lineup, tasks))
     ]

@@ -19,7 +19,9 @@ from yarn_agents.policies.compiled import CompiledPolicy, Policy
 from yarn_env import InputError
 from yarn_env.env import YarnEnv
 from yarn_env.resolution import Resolved
+from yarn_env.scenario.model import Scenario
 from yarn_env.vector import YarnVectorEnv
+from yarn_env.workload.table import Workload
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class EpisodeBatch:
     player: Player | None
     seeds: Sequence[int]
     keep_jobs: bool
+    draw: bool  # needs a scenario that keeps an event log
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ class EpisodeResult:
     finished_digest: bytes  # equal for two episodes of one seed if the same jobs finished
     rejected: dict[str, str]  # job name to reason
     jobs: dict[str, NDArray]  # empty unless the batch keeps them
-    timeline: Timeline | None  # if the scenario keeps an event log
+    timeline: Timeline | None  # if the batch draws
 
     @property
     def truncated(self) -> bool:
@@ -83,12 +86,25 @@ def _play_in_turn(
         wrapped = wrap(wrapped)
     with wrapped:
         for seed in batch.seeds:
+            env.reset(seed=seed)
+            paired = env.workload
             observation, _ = wrapped.reset(seed=seed)
             act = player.start(wrapped)
             terminated = truncated = False
             while not (terminated or truncated):
                 observation, _, terminated, truncated, _ = wrapped.step(_actions(act(observation)))
+            if not _is_same(env.workload, paired):
+                raise InputError(
+                    f"its episode of seed {seed} ended on other jobs than that seed's, so its score"
+                    " cannot be compared. After restore(..., resample_seed=...) or reset(), restore"
+                    " the true snapshot, with no seed, before the policy acts"
+                )
             yield _result(resolved, batch, seed, env)
+
+
+def _is_same(one: Workload, other: Workload) -> bool:
+    tables = ("jobs", "stages", "groups", "parents", "hosts")
+    return all(np.array_equal(getattr(one, name), getattr(other, name)) for name in tables)
 
 
 def _play_together(
@@ -117,9 +133,12 @@ def _result(
 ) -> EpisodeResult:
     """Collect an ended episode. `index` picks one environment of a vector."""
     metrics, jobs = env.metrics(*index), env.job_results(*index)
+    metrics["objective"] = _objective(resolved.scenario, metrics)
     timeline = None
-    if resolved.scenario.event_log:
-        timeline = make_timeline(env.events(*index), jobs, resolved.cluster)
+    if batch.draw:
+        events = env.events(*index)
+        is_cut = len(events) == resolved.scenario.max_events
+        timeline = make_timeline(events, jobs, resolved.cluster, is_cut)
     return EpisodeResult(
         seed=seed,
         metrics=metrics,
@@ -128,6 +147,14 @@ def _result(
         jobs=jobs if batch.keep_jobs else {},
         timeline=timeline,
     )
+
+
+def _objective(scenario: Scenario, metrics: dict[str, float]) -> float:
+    """Return the cost that the episode's rewards add up to."""
+    admitted = metrics["jobs"] - metrics["rejected_jobs"]
+    # No slowdown is defined until a job has been submitted.
+    time = metrics.get("slowdown", 0.0) if scenario.objective == "slowdown" else metrics["jct_s"]
+    return time + scenario.waste_price * metrics["wasted_vcore_s"] / admitted
 
 
 @contextmanager

@@ -12,7 +12,8 @@ from yarn_env.scenario.model import Scenario, make_scenario
 
 
 def vary(scenario: Scenario, **options: Any) -> Scenario:
-    return make_scenario(scenario=scenario, **options)
+    """Other settings may reject other jobs, but must leave the episodes paired."""
+    return make_scenario(scenario=scenario, **options).loaded_like(scenario)
 
 
 def episode_tasks(resolved: Resolved) -> int:

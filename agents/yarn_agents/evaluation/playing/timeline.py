@@ -30,6 +30,7 @@ class Timeline:
 
     end_s: float
     skips_idle_time: bool
+    is_cut: bool  # the episode went on after `end_s`
     job_count: int
     resource: str  # "memory" or "vcores", whichever the containers used more of
     row_names: list[str]
@@ -41,10 +42,14 @@ class Timeline:
     jobs: NDArray[np.float64]  # [BINS], jobs submitted and not yet ended
 
 
-def make_timeline(events: NDArray, jobs: dict[str, NDArray], cluster: Cluster) -> Timeline:
-    admitted = ~jobs["rejected"]
-    submit_s = jobs["submit_s"][admitted]
-    end_s = submit_s + jobs["jct_s"][admitted]
+def make_timeline(
+    events: NDArray, jobs: dict[str, NDArray], cluster: Cluster, is_cut: bool = False
+) -> Timeline:
+    """If the log `is_cut` short, the picture ends where it does."""
+    last_s = events["time_ms"][-1] / 1000 if is_cut else np.inf
+    shown = ~jobs["rejected"] & (jobs["submit_s"] <= last_s)
+    submit_s = jobs["submit_s"][shown]
+    end_s = np.minimum(submit_s + jobs["jct_s"][shown], last_s)
     real_s, drawn_s = _time_axis(submit_s, end_s)
 
     def in_bins(time_s: NDArray) -> NDArray:
@@ -81,7 +86,8 @@ def make_timeline(events: NDArray, jobs: dict[str, NDArray], cluster: Cluster) -
     return Timeline(
         end_s=float(drawn_s[-1]),
         skips_idle_time=bool(drawn_s[-1] < real_s[-1]),
-        job_count=len(admitted),
+        is_cut=is_cut,
+        job_count=len(shown),
         resource=resource,
         row_names=[cluster.nodes[n].name for n in np.searchsorted(row_of_node, np.arange(rows))],
         guaranteed=guaranteed,

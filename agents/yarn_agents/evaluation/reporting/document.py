@@ -73,7 +73,8 @@ class Comparison(Mapping[str, Any]):
             "version": DOCUMENT_VERSION,
             "policies": {name: record.estimates() for name, record in records.items()},
             "baseline": self.baseline,
-            "speedups": {name: self._speedups(name) for name in records},
+            "speedups": {name: self._speedups(name, "jct_s") for name in records},
+            "objective_speedups": {name: self._speedups(name, "objective") for name in records},
             "runs": {name: _spread(one) for name, one in records.items() if len(one.runs) > 1},
             "episodes": len(episodes),
             "seed": episodes[0].seed,
@@ -91,8 +92,10 @@ class Comparison(Mapping[str, Any]):
         }
         return {key: value for key, value in document.items() if value is not None}
 
-    def _speedups(self, name: str) -> dict[str, Estimate]:
-        ratios = {other: self.speedup(name, other) for other in self.records if other != name}
+    def _speedups(self, name: str, metric: str) -> dict[str, Estimate]:
+        ratios = {
+            other: self.speedup(name, other, metric) for other in self.records if other != name
+        }
         return {other: ratio for other, ratio in ratios.items() if ratio}
 
     def _recorded(self) -> dict[str, Any] | None:
@@ -113,7 +116,8 @@ class Comparison(Mapping[str, Any]):
 
 def _spread(record: ContenderResults) -> dict[str, Any]:
     means = record.scores("jct_s").mean(axis=1)
-    return {"jct_s": means.tolist(), "deviation_s": float(means.std(ddof=1))}
+    costs = record.scores("objective").mean(axis=1).tolist()
+    return {"jct_s": means.tolist(), "deviation_s": float(means.std(ddof=1)), "objective": costs}
 
 
 def _rejected(record: ContenderResults) -> dict[str, list[str]]:

@@ -4,55 +4,59 @@ import csv
 import json
 import math
 import os
-import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from yarn_agents.evaluation.reporting.document import Comparison
 from yarn_env import InputError
 from yarn_env.reading.csv_table import as_cell
+from yarn_env.reading.text_file import HeldText
 from yarn_env.scenario.model import Scenario, to_toml
+from yarn_env.whole_files import whole_file, write_bytes
 
 FILES = ("results.json", "episodes.csv", "jobs.csv", "scenario.toml", "report.html")
 _KEY = ("policy", "run", "seed")
 
 
-def claim_folder(folder: Path, overwrite: bool) -> None:
-    """Make sure now that results can be written to `folder` later, and will destroy nothing."""
-    try:
-        taken = [name for name in FILES if os.path.lexists(folder / name)]
-        if taken and not overwrite:
-            raise InputError(
-                f"{folder} already holds {taken[0]}. Choose another folder, or pass --overwrite"
-            )
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise InputError(f"cannot write to the folder {folder}: {error.strerror}") from None
+def check_no_results(folder: Path) -> None:
+    if taken := [name for name in FILES if os.path.lexists(folder / name)]:
+        raise InputError(
+            f"{folder} already holds {taken[0]}. Choose another folder, or pass --overwrite"
+        )
+
+
+def save_held_trace(scenario: Scenario, folder: Path) -> None:
+    """Keep a trace that was given as an object, so that the saved scenario can be run again."""
+    if isinstance(scenario.trace, HeldText):
+        write_bytes(folder / scenario.trace.name, scenario.trace.content)
 
 
 def save(comparison: Comparison, folder: Path) -> None:
     """Write all the files, and only then put them in place of any earlier ones."""
     from yarn_agents.evaluation.reporting.html_report import render_report
 
+    scenario = comparison.resolved.scenario
     # Defaults are spelt out, so that the file says all that was run.
-    scenario_toml = to_toml(Scenario(**comparison.resolved.scenario.model_dump()))
+    scenario_toml = to_toml(
+        Scenario.model_validate(scenario.model_dump() | {"trace": scenario.trace})
+    )
     texts = {
         "results.json": json.dumps(dict(comparison), indent=2) + "\n",
         "scenario.toml": scenario_toml,
         "report.html": render_report(comparison, scenario_toml),
     }
-    try:
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as staging:
-            for name, text in texts.items():
-                Path(staging, name).write_text(text, encoding="utf-8", errors="replace")
-            _write_csv(Path(staging, "episodes.csv"), _episodes(comparison))
-            _write_csv(Path(staging, "jobs.csv"), _jobs(comparison))
-            for name in FILES:
-                Path(staging, name).replace(folder / name)
-    except OSError as error:
-        raise InputError(f"cannot write to the folder {folder}: {error}") from None
+    tables = {"episodes.csv": _episodes(comparison), "jobs.csv": _jobs(comparison)}
+    save_held_trace(scenario, folder)
+    with ExitStack() as stack:
+        for name in FILES:
+            file = stack.enter_context(whole_file(folder / name))
+            if name in texts:
+                file.write(texts[name])
+            else:
+                csv.writer(file).writerows(map(_as_cells, tables[name]))
+            file.flush()  # so that a full disk shows before any file is replaced
 
 
 def _episodes(comparison: Comparison) -> Iterator[Iterable[Any]]:
@@ -78,8 +82,5 @@ def _jobs(comparison: Comparison) -> Iterator[Iterable[Any]]:
             yield *key, *row
 
 
-def _write_csv(path: Path, rows: Iterable[Iterable[Any]]) -> None:
-    with path.open("w", newline="", encoding="utf-8", errors="replace") as file:
-        csv.writer(file).writerows(
-            [as_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
-        )
+def _as_cells(row: Iterable[Any]) -> list[Any]:
+    return [as_cell(cell) if isinstance(cell, str) else cell for cell in row]

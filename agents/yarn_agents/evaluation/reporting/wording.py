@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from statistics import stdev
 from typing import Any, NamedTuple
 
 from yarn_agents.evaluation.scoring.intervals import Estimate
@@ -13,6 +14,7 @@ NAMES_SHOWN = 3
 LINES_SHOWN = 5
 CLOSE_TO_RECORDED = 1.25
 _COLUMNS = {
+    "jct_s": "Mean JCT",
     "jct_p99_s": "p99 JCT",
     "guaranteed_jct_s": "Guar. jobs",
     "opportunistic_jct_s": "Opp. jobs",
@@ -59,26 +61,43 @@ def title(document: Document) -> str:
     )
 
 
+def objective(document: Document) -> str:
+    """Name what the scenario's rewards add up to."""
+    scenario = document["scenario"]
+    return "cost" if scenario["waste_price"] else scenario["objective"].replace("jct", "JCT")
+
+
 def scores(document: Document) -> Grid:
     policies, baseline = document["policies"], document["baseline"]
     shown = [
         metric
         for metric in _COLUMNS
         if any(metric in row and row[metric]["mean"] for row in policies.values())
+        and (metric, objective(document)) != ("jct_s", "JCT")
     ]
     rows = []
     for name, metrics in policies.items():
-        ratio = document["speedups"][name].get(baseline)
+        ratio = document["objective_speedups"][name].get(baseline)
         speedup = "baseline" if name == baseline else times(ratio) if ratio else NOTHING
         rest = [number(metrics[key]["mean"]) if key in metrics else NOTHING for key in shown]
-        rows.append([name, with_margin(metrics["jct_s"]), speedup, *rest])
-    return Grid(["Policy", "Mean JCT", "Speed-up", *(_COLUMNS[metric] for metric in shown)], rows)
+        rows.append([name, with_margin(metrics["objective"]), speedup, *rest])
+    header = ["Policy", f"Mean {objective(document)}", "Speed-up"]
+    return Grid([*header, *(_COLUMNS[metric] for metric in shown)], rows)
 
 
 def legend(document: Document) -> str:
+    scenario, name, meanings = document["scenario"], objective(document), ""
+    if scenario["objective"] == "slowdown":
+        meanings += " Slowdown is a job's JCT over the least that it could be."
+    if scenario["waste_price"]:
+        time = scenario["objective"].replace("jct", "JCT")
+        meanings += (
+            f" Cost is {time} plus {scenario['waste_price']:g} for each wasted vcore-second."
+        )
     return (
         "JCT is job completion time in seconds, also given for guaranteed and opportunistic jobs"
-        f" alone. Speed-ups are paired, over {document['baseline']}. Intervals are 95%."
+        f" alone.{meanings} Speed-ups{'' if name == 'JCT' else f' in {name}'} are paired, over"
+        f" {document['baseline']}. Intervals are 95%."
     )
 
 
@@ -92,12 +111,12 @@ def recorded(document: Document) -> Grid:
 def remarks(document: Document) -> Iterator[tuple[str, str]]:
     """Yield all that must be said beside the figures, as a heading and a sentence."""
     for name, spread in document["runs"].items():
-        means = spread["jct_s"]
+        means = spread["objective"]
         yield (
             "Runs",
-            f"{name} is {len(means)} training runs, with a mean JCT from {number(min(means))} to"
-            f" {number(max(means))} s (deviation {number(spread['deviation_s'])}). Its intervals"
-            " include this spread.",
+            f"{name} is {len(means)} training runs, with a mean {objective(document)} from"
+            f" {number(min(means))} to {number(max(means))} (deviation {number(stdev(means))})."
+            " Its intervals include this spread.",
         )
     if found := document.get("recorded"):
         for name in ("mean", "median"):

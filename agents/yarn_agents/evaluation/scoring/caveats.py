@@ -5,10 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from yarn_agents.evaluation.playing import hadoop_contenders
 from yarn_agents.evaluation.playing.contenders import Contender
 from yarn_agents.evaluation.playing.scenarios import is_whole_trace
+from yarn_agents.evaluation.scoring.intervals import independent_episodes
 from yarn_agents.evaluation.scoring.scores import ContenderResults, obstacle
 from yarn_env.resolution import Resolved, resolve
 from yarn_env.scenario.model import Scenario
 from yarn_env.scenario.settings import names
+
+NOTED_SHARE = 0.8  # overlapping windows get a note if they are worth less than this of their number
 
 
 def caveats(
@@ -25,6 +28,16 @@ def caveats(
         yield (
             "Every episode replays the whole trace, so the intervals say nothing about other jobs."
             " With --jobs, each episode is a different window."
+        )
+    elif resolved.overlap == 1:
+        yield (
+            "Every episode replays the same jobs, so the intervals say nothing about other jobs."
+            " With fewer --jobs, each episode is a different window."
+        )
+    elif (worth := independent_episodes(episodes, resolved.overlap)) < NOTED_SHARE * episodes:
+        yield (
+            f"The {episodes:,} windows overlap, and are worth about {worth:.1f} independent ones."
+            " The intervals allow for that. A longer trace or fewer --jobs would narrow them."
         )
     for contender in contenders:
         name, record = contender.name, records[contender.name]

@@ -17,6 +17,7 @@ class ContenderResults:
 
     runs: list[list[EpisodeResult]]
     timeline: Timeline | None = None  # of one episode, if a report was asked for
+    overlap: float = 0.0  # the share of their jobs that two episodes have in common
 
     def __iter__(self) -> Iterator[EpisodeResult]:
         return (episode for run in self.runs for episode in run)
@@ -41,7 +42,11 @@ class ContenderResults:
         """Return each metric's mean over the episodes in which it is defined."""
         metrics = dict.fromkeys(metric for episode in self for metric in episode.metrics)
         defined = {metric: _where_defined(self.scores(metric))[0] for metric in metrics}
-        return {metric: mean_estimate(scores) for metric, scores in defined.items() if scores.size}
+        return {
+            metric: mean_estimate(scores, self.overlap)
+            for metric, scores in defined.items()
+            if scores.size
+        }
 
 
 def obstacle(one: ContenderResults, other: ContenderResults) -> str | None:
@@ -61,7 +66,7 @@ def speedup(
     if obstacle(record, over):
         return None
     above, below = _where_defined(over.scores(metric), record.scores(metric))
-    return ratio_estimate(above, below) if above.any() and below.any() else None
+    return ratio_estimate(above, below, over.overlap) if above.any() and below.any() else None
 
 
 def _where_defined(*matrices: Scores) -> list[Scores]:

@@ -1,4 +1,4 @@
-"""Searches Hadoop's stock settings for the lowest job completion time.
+"""Searches Hadoop's stock settings for the lowest cost in the scenario's objective.
 
 The search is a grid, pruned by successive halving: every candidate plays a few episodes of the
 validation split, and only the best play more.
@@ -69,7 +69,7 @@ def search(scenario: Scenario, workers: Workers) -> BestSettings:
 def _cost(episodes: list[EpisodeResult]) -> tuple[float, float]:
     """Rank by lost jobs first, so that no candidate gains by leaving slow jobs undone."""
     lost = sum(episode.metrics["jobs"] - episode.metrics["finished_jobs"] for episode in episodes)
-    return lost, sum(episode.metrics["jct_s"] for episode in episodes)
+    return lost, sum(episode.metrics["objective"] for episode in episodes)
 
 
 def _candidates(resolved: Resolved) -> list[dict[str, str]]:
