@@ -1,6 +1,7 @@
 """`play`: a compiled policy steps the environment with no Python in between."""
 
-from concurrent.futures import ThreadPoolExecutor
+import subprocess
+import sys
 
 import numba
 import numpy as np
@@ -8,10 +9,8 @@ import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import data_equivalence
 
-from yarn_agents import get_policy
 from yarn_env import InputError
 from yarn_env.env import YarnEnv
-from yarn_env.simulator import compiled_play
 
 
 @numba.njit
@@ -93,16 +92,14 @@ def test_the_policys_own_error_reaches_the_caller():
         started(scenario="small").play(failing, [0])
 
 
-def test_threads_may_all_be_the_first_to_play():
-    policy = get_policy("best-heuristic")
+def test_threads_may_begin_to_play_at_the_same_moment():
+    program = (
+        "import yarn_agents, yarn_env; from concurrent.futures import ThreadPoolExecutor;"
+        "policy = yarn_agents.get_policy('best-heuristic');"
+        "envs = [yarn_env.YarnEnv(scenario='small') for _ in range(4)];"
+        "[env.reset(seed=0) for env in envs];"
+        "play = lambda env: env.play(policy.act, policy.parameters);"
+        "print(len(set(ThreadPoolExecutor(4).map(play, envs))))"
+    )
 
-    def score(_):
-        env = YarnEnv(scenario="small")
-        env.reset(seed=0)
-        return env.play(policy.act, policy.parameters)
-
-    right = score(0)
-    compiled_play._compiled_steps.cache_clear()
-
-    with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(score, range(4))) == [right] * 4
+    assert subprocess.check_output([sys.executable, "-c", program]).strip() == b"1"

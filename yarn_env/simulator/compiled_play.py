@@ -1,7 +1,7 @@
 """Steps an environment with a policy that Numba has compiled, with no Python between steps."""
 
 from collections.abc import Callable
-from functools import cache
+from threading import Lock
 from typing import Any
 
 import numba
@@ -24,6 +24,7 @@ Policy = Callable[[Array, Array, Array, Array, Array], int]
 
 # Python gets control back this often, so that Ctrl-C works.
 _STEPS_PER_YIELD = 1 << 13
+_COMPILING = Lock()  # `compare` plays on several threads
 
 _int, _float, _row, _rows = numba.int64, numba.float64, numba.float32[::1], numba.float32[:, ::1]
 _POLICY = _int(_row, _row, _rows, _rows, numba.int8[::1])
@@ -31,6 +32,7 @@ _PLAY = types.Tuple((_int, _float, _float, _int))(*[_int] * 5)
 
 
 # Both functions come as pointers, so one cached loop serves every policy.
+@cached
 def _steps(
     play: Any,
     policy: Policy,
@@ -56,12 +58,12 @@ def _steps(
     return most, total
 
 
-@cache
 def _compiled_steps() -> Any:
-    steps = cached(_steps)  # a new one, since threads may come here together
-    steps.compile((*map(types.FunctionType, (_PLAY, _POLICY)), _int, _int, _int, *_POLICY.args))
-    steps.disable_compile()
-    return steps
+    with _COMPILING:
+        if not _steps.overloads:
+            _steps.compile((*map(types.FunctionType, (_PLAY, _POLICY)), *[_int] * 3, *_POLICY.args))
+            _steps.disable_compile()
+    return _steps
 
 
 def _check(policy: Any) -> None:
@@ -81,7 +83,7 @@ def play(simulator: Simulator, policy: Policy, parameters: Any, steps: int) -> f
     if COMPILED:
         _check(policy)
     # An error cannot pass through a pointer to the kernels.
-    loop = _steps if KERNELS_CAN_RAISE else _compiled_steps()
+    loop = getattr(_steps, "py_func", _steps) if KERNELS_CAN_RAISE else _compiled_steps()
     step = simulator.play if KERNELS_CAN_RAISE else entry_points().play_pointer
     out = OutputBuffer(1, simulator.candidates)
     seen = out.renew()
