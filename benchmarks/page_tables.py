@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from yarn_env.whole_files import write_bytes
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -39,4 +41,4 @@ def write(page: str | Path, name: str, text: str) -> None:
     content, places = place.subn(lambda _: f"{start}\n{text}\n\n", path.read_text("utf-8"))
     if places != 1:
         raise SystemExit(f"{path}: expected one {start.strip()} with its <!-- end -->")
-    path.write_text(content, "utf-8")
+    write_bytes(path, content.encode())

@@ -2,9 +2,9 @@
 
     python benchmarks/results.py --traces FOLDER
 
-FOLDER holds the traces that `TRACES` names; they are not ours to ship. Measurements and training
-runs are kept in `--work`, so an interrupted run goes on where it was. Delete that folder after a
-change to the simulator.
+FOLDER holds the traces that `TRACES` names; docs/results.md gives their sources. Measurements and
+training runs are kept in `--work`, so an interrupted run goes on where it was. Delete that folder
+after a change to the simulator or the scoring.
 """
 
 import argparse

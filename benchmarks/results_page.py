@@ -11,9 +11,10 @@ from page_tables import ROOT, table, write
 from yarn_agents import baselines
 from yarn_agents.evaluation.playing import hadoop_contenders
 from yarn_agents.evaluation.reporting import figures
-from yarn_agents.evaluation.scoring.intervals import Estimate
+from yarn_agents.evaluation.scoring.intervals import Estimate, independent_episodes
 from yarn_agents.evaluation.scoring.scores import ContenderResults, speedup
 from yarn_agents.policies import run_folder
+from yarn_env.whole_files import whole_file
 
 PRETRAINED = "pretrained"
 RIVALS = (
@@ -104,7 +105,7 @@ def _verdicts(results: Results) -> Iterator[str]:
         better = [name for name, ratio in ratios.items() if ratio["high"] < 1]
         level = [name for name, ratio in ratios.items() if ratio["low"] <= 1 <= ratio["high"]]
         parts = [f"better than `pretrained` on {', '.join(better)}"] * bool(better)
-        parts += [f"as good, within the interval, on {', '.join(level)}"] * bool(level)
+        parts += [f"not clearly better or worse on {', '.join(level)}"] * bool(level)
         yield f"- `{rival}` is {'; and '.join(parts) or 'worse on every scenario'}."
     for name, records in results.records.items():
         for policy, record in records.items():
@@ -148,11 +149,17 @@ def _training(results: Results) -> str:
 
 
 def _flags(results: Results) -> str:
+    overlaps = {name: records[PRETRAINED].overlap for name, records in results.records.items()}
     rows = [
-        (name, "`" + " ".join(f"--{key} {value}" for key, value in options.items()) + "`")
+        (
+            name,
+            "`" + " ".join(f"--{key} {value}" for key, value in options.items()) + "`",
+            f"{independent_episodes(options['episodes'], overlaps[name]):.3g}",
+        )
         for name, options in results.scenarios.items()
     ]
-    return table(("Scenario", "Flags of `yarn-env compare`"), rows, labels=2)
+    header = ("Scenario", "Flags of `yarn-env compare`", "Worth in independent episodes")
+    return table(header, rows, labels=2)
 
 
 def _draw_speedups(results: Results) -> Figure:
@@ -195,7 +202,8 @@ def _draw_curves(results: Results) -> Figure:
 def write_pages(results: Results) -> None:
     with matplotlib.rc_context(figures.STYLE):
         for name, draw in (("speedups", _draw_speedups), ("learning-curves", _draw_curves)):
-            draw(results).savefig(ROOT / "docs" / f"{name}.svg", metadata={"Date": None})
+            with whole_file(ROOT / "docs" / f"{name}.svg", "wb") as file:
+                draw(results).savefig(file, format="svg", metadata={"Date": None})
     default = results.records["default"]
     base = default[hadoop_contenders.LEAST_LOADED]
     write("README.md", "headline", _headline(default, base))
