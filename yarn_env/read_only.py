@@ -1,6 +1,6 @@
 """Read-only containers. Environments share what they hand out, and kernels trust it."""
 
-from dataclasses import fields, is_dataclass
+from dataclasses import is_dataclass
 from typing import Any, NoReturn
 
 import numpy as np
@@ -25,16 +25,16 @@ def frozen(value: Any) -> Any:
     """Return a container as one that cannot change. Its items stay as they are."""
     if isinstance(value, np.ndarray) and value.flags.writeable:
         value = value.view()  # whoever made the array may still write to it
-        value.flags.writeable = False
+        value.setflags(write=False)
     kind = _FROZEN_KINDS.get(type(value))
     return kind(value) if kind else value
 
 
 def freeze_fields(record: Any, nested: bool = False) -> None:
     """Freeze a frozen dataclass's containers. With `nested`, those of dataclasses within it too."""
-    for field in fields(record):
-        value = frozen(getattr(record, field.name))
-        object.__setattr__(record, field.name, value)
+    fields = vars(record)
+    for name in fields:
+        fields[name] = value = frozen(fields[name])
         if nested:
             inner = value.values() if isinstance(value, dict) else value
             for each in inner if isinstance(value, dict | tuple) else [value]:
