@@ -63,7 +63,7 @@ def test_skrls_ppo_updates_on_one_environment_and_on_the_native_batch(num_envs):
     agent = PPO(models=models, memory=memory, cfg={"rollouts": 32, "experiment": silent}, **spaces)
     before = flat(models["policy"])
 
-    options = {"timesteps": 128, "headless": True, "disable_progressbar": True}
+    options = {"timesteps": 128, "headless": True, "close_environment_at_exit": False}
     SequentialTrainer(env=env, agents=agent, cfg=options).train()
 
     assert flat(models["policy"]).isfinite().all() and not flat(models["policy"]).equal(before)
